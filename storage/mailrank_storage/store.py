@@ -9,6 +9,7 @@ from sqlalchemy import Connection, Engine
 from mailrank_storage import engines, versions
 from mailrank_storage.queries.blocks import Blocks
 from mailrank_storage.queries.envelopes import Envelopes
+from mailrank_storage.queries.fingerprints import Fingerprints
 from mailrank_storage.queries.gone import Gone
 from mailrank_storage.queries.journal import Journal
 from mailrank_storage.queries.labels import Labels
@@ -34,6 +35,7 @@ class Transaction:
         self.messages = Messages(connection)
         self.envelopes = Envelopes(connection)
         self.revisions = Revisions(connection)
+        self.fingerprints = Fingerprints(connection)
         self.gone = Gone(connection)
         self.rereads = Rereads(connection)
         self.blocks = Blocks(connection)

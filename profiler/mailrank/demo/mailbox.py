@@ -8,9 +8,8 @@ from random import Random
 from mailrank.demo.conversations import CONVERSATIONS, Turn
 from mailrank.demo.correspondents import CORRESPONDENTS, OWNER, Correspondent
 from mailrank.demo.notices import NOTICES, Notice
+from mailrank.runtime.durations import HOUR, WEEK
 
-HOUR = 3600
-WEEK = 7 * 24 * HOUR
 WEEKS = 16
 SIGNED = f"Architect <{OWNER}>"
 UNREAD_SECONDS = 4 * 24 * HOUR

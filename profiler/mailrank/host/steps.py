@@ -15,8 +15,8 @@ from mailrank.api import Mailrank
 from mailrank.api.followed_source import FollowedSource
 from mailrank.api.hosting import Host, MailboxRow, Registration
 from mailrank.api.records import Need, Progress
+from mailrank.runtime.durations import HOUR
 
-HOUR = 3600
 # A changed past moves scores only a little, so a mailbox spends at most one part in this many of its time on that.
 RESCORE_REST = 20
 

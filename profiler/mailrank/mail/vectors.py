@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.sparse import csr_array, vstack
+from scipy.sparse import csc_array, csr_array, vstack
 
 from mailrank.mail.blocks import BLOCK_MESSAGES, Block, index_block
 from mailrank.mail.message import Message
@@ -28,11 +28,19 @@ def join(blocks: Sequence[Block]) -> Vectors:
     """The messages of the blocks, in order, over one vocabulary."""
     if not blocks:
         return Vectors(np.empty(0, np.int64), csr_array(np.empty((0, 0), np.uint8)))
+    if len(blocks) == 1:
+        return Vectors(blocks[0].terms, _rows_of(blocks[0]))
     terms = np.sort(np.concatenate([block.terms for block in blocks]))
     terms = terms[np.diff(terms, prepend=-1) > 0]
     return Vectors(terms, vstack([_over(terms, block) for block in blocks], format="csr"))
 
 
+def _rows_of(block: Block) -> "csr_array[np.uint8]":
+    ends = np.zeros(len(block.terms) + 1, np.int32)
+    np.cumsum(block.frequencies, dtype=np.int32, out=ends[1:])
+    return csc_array((block.counts, block.rows.astype(np.int32), ends), (block.size, len(block.terms))).tocsr()
+
+
 def _over(terms: NDArray[np.int64], block: Block) -> "csr_array[np.uint8]":
-    columns = np.repeat(np.searchsorted(terms, block.terms).astype(np.int32), block.frequencies)
-    return csr_array((block.counts, (block.rows.astype(np.int32), columns)), shape=(block.size, len(terms)))
+    rows, columns = _rows_of(block), np.searchsorted(terms, block.terms).astype(np.int32)
+    return csr_array((rows.data, columns.take(rows.indices), rows.indptr), (block.size, len(terms)))

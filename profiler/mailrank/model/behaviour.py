@@ -6,11 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mailrank.mail.marks import Marks, Role
-from mailrank.model.history import DAY
+from mailrank.mail.marks import Marks
+from mailrank.runtime.durations import WEEK
 
-_JUNK, _KEPT = int(Role.JUNK), int(Role.INBOX | Role.ARCHIVE)
-SKIPPED_AFTER = 7 * DAY
+SKIPPED_AFTER = WEEK
 TELLING = 0.7  # in log-odds: handling that doubles or halves the odds of being wanted
 
 
@@ -32,33 +31,29 @@ TAKEN_UP = (Behaviour.ANSWERED, Behaviour.FORWARDED, Behaviour.STARRED)
 WANTED = (*TAKEN_UP, Behaviour.KEPT)
 
 
-def marked(marks: int) -> Behaviour:
-    """The interest that a message's flags show."""
+def marked(marks: NDArray[np.int64]) -> NDArray[np.int8]:
+    """Give the interest that each message's flags show."""
     flags = (Marks.ANSWERED, Marks.FORWARDED, Marks.STARRED)
-    return next((shown for flag, shown in zip(flags, TAKEN_UP, strict=True) if marks & flag), Behaviour.NONE)
+    return np.select([marks & flag > 0 for flag in flags], TAKEN_UP, Behaviour.NONE).astype(np.int8)
 
 
-def is_junked(roles: int) -> bool:
-    return bool(roles & _JUNK and not roles & _KEPT)
-
-
-def infer(rows: Any, taken_up: NDArray[np.int8], is_automatic: NDArray[np.bool_]) -> NDArray[np.int8]:
-    """Each message's behaviour, from the columns of `walk.Row` and those that were answered, forwarded or starred.
+def infer(rows: Any, is_automatic: NDArray[np.bool_]) -> NDArray[np.int8]:
+    """Give each message's behaviour, from a record array of `walk.HANDLED`.
 
     Nobody answers automatic mail, so silence says nothing of it. Only handling that stands out from habit does.
     """
-    read, dismissed = (rows.opened > 0) | (taken_up > 0), rows.dismissed > 0
-    passed_over = (rows.arrival + SKIPPED_AFTER <= rows.arrival[read].max(initial=0)) & ~read & (rows.moved == 0)
+    read = rows.opened | (rows.taken_up > 0)
+    passed_over = (rows.arrival + SKIPPED_AFTER <= rows.arrival[read].max(initial=0)) & ~read & ~rows.moved
     unwanted = is_automatic & (rows.interest <= -TELLING)
     choices: list[tuple[Any, Any]] = [
-        (rows.junked > 0, Behaviour.JUNKED),
-        (taken_up > 0, taken_up),
-        (dismissed, Behaviour.NONE),
+        (rows.junked, Behaviour.JUNKED),
+        (rows.taken_up > 0, rows.taken_up),
+        (rows.dismissed, Behaviour.NONE),
         (is_automatic & (rows.interest >= TELLING), Behaviour.KEPT),
-        (unwanted & (rows.deleted > 0), Behaviour.DISCARDED),
+        (unwanted & rows.deleted, Behaviour.DISCARDED),
         (unwanted & passed_over, Behaviour.SKIPPED),
         (is_automatic, Behaviour.NONE),
         (read, Behaviour.UNANSWERED),
-        (passed_over & (rows.deleted == 0), Behaviour.SKIPPED),
+        (passed_over & ~rows.deleted, Behaviour.SKIPPED),
     ]
     return np.asarray(np.select([when for when, _ in choices], [shown for _, shown in choices]), np.int8)

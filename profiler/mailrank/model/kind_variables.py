@@ -7,6 +7,7 @@ from mailrank.mail.kinds import KINDS, PERSONAL, Kind
 from mailrank.model import worth
 from mailrank.model.context import Against, For, Group, Variable, grouped
 from mailrank.model.facts import Facts
+from mailrank.model.senders import IS_URGENT
 
 KIND = 0  # the column of the variable `kind`
 FIRST_AUTOMATIC = len(PERSONAL)  # and the first of its states that is not a person's mail
@@ -37,35 +38,35 @@ _KIND_PHRASES = {
 
 
 def _if_automatic(facts: Facts, values: NDArray[np.floating]) -> NDArray[np.floating]:
-    return np.where(facts.noted.kind >= FIRST_AUTOMATIC, values, 0)
+    return np.where(facts.impression.kind >= FIRST_AUTOMATIC, values, 0)
 
 
 def _if_personal(facts: Facts, values: NDArray[np.floating]) -> NDArray[np.floating]:
-    return np.where(facts.noted.kind < FIRST_AUTOMATIC, values, 0)
+    return np.where(facts.impression.kind < FIRST_AUTOMATIC, values, 0)
 
 
 def _routine(facts: Facts) -> NDArray[np.float64]:
     """How many notices the sender has sent in the last few weeks. A code or an alarm is wanted however many."""
-    kinds = facts.noted.kind.astype(np.intp)
+    kinds = facts.impression.kind
     always_wanted = np.isin(kinds, [KINDS.index(Kind.CODE), KINDS.index(Kind.SECURITY)])
-    return np.where(worth.IS_URGENT[kinds] & ~always_wanted, facts.noted.recent, 0)
+    return np.where(IS_URGENT[kinds] & ~always_wanted, facts.attention.recent, 0)
 
 
 def _is_broadcast_notice(facts: Facts) -> NDArray[np.bool_]:
-    return np.asarray(worth.is_broadcast(facts) & worth.IS_URGENT[facts.noted.kind.astype(np.intp)])
+    return np.asarray(worth.is_broadcast(facts) & IS_URGENT[facts.impression.kind])
 
 
 # fmt: off
 KIND_VARIABLES = (
     *grouped(
         Group.KIND,
-        Variable("kind", lambda facts: facts.noted.kind, range(1, len(KINDS)),
+        Variable("kind", lambda facts: facts.impression.kind, range(1, len(KINDS)),
                  dict(enumerate(map(_KIND_PHRASES.__getitem__, KINDS))), is_ordered=False,
                  label_freedom=[1 if kind in PERSONAL else 30 for kind in KINDS]),
         Variable("doubt", lambda facts: _if_automatic(facts, worth.doubt(facts)), _LOG_ODDS_EDGES,
                  {-9: Against("may be less urgent than it looks"), -0.7: "how clearly it is of that kind",
                   0.7: For("its kind is in doubt, and it may matter")}, is_learned=False),
-        Variable("personal wording", lambda facts: facts.noted.personal, [-4, -2, 0, 1, 2, 3, 5, 8],
+        Variable("personal wording", lambda facts: facts.impression.personal, [-4, -2, 0, 1, 2, 3, 5, 8],
                  {0: Against("reads much like an automatic message"), 2: "reads like a person's message"},
                  label_freedom=4),
         Variable("urgent wording", lambda facts: _if_personal(facts, worth.urgent_chance(facts)),
@@ -80,7 +81,7 @@ KIND_VARIABLES = (
                  {-9: Against("you mostly delete or skip such mail from this sender"),
                   -0.2: "you treat such mail from this sender like any other",
                   0.2: For("you open and keep such mail from this sender")}, is_learned=False),
-        Variable("streak", lambda facts: facts.noted.streak, [-29, -19, -9, -4, -2, 3, 5, 10, 20],
+        Variable("streak", lambda facts: facts.attention.streak, [-29, -19, -9, -4, -2, 3, 5, 10, 20],
                  {-99: Against("you have opened none of the last 30 from this sender"),
                   -29: Against("you have opened none of the last 20 from this sender"),
                   -19: Against("you have opened none of the last 10 from this sender"),

@@ -1,15 +1,17 @@
-"""Who a message counts as coming from, and what is known of them says of its kind."""
+"""What is known of a message's sender says whether it is really theirs, and what kind of message it is."""
 
 from enum import IntEnum
-from math import log
-from typing import NamedTuple
+from operator import attrgetter
+from typing import Any, NamedTuple
 
-from mailrank.mail.kinds import PERSONAL, URGENT, Kind
-from mailrank.mail.message import Cue, Envelope
-from mailrank.model.addressing import is_robot
-from mailrank.model.attention import Attention
-from mailrank.model.facts import Tallies
-from mailrank.model.history import Tally
+import numpy as np
+from numpy.typing import NDArray
+
+from mailrank.mail.kinds import KINDS, PERSONAL, URGENT, Kind
+from mailrank.mail.message import Cue
+from mailrank.model.arrivals import Arrivals, column
+from mailrank.model.counting import Counts
+from mailrank.model.running import Totals
 
 CORRESPONDENT, COLLEAGUE = 4.0, 1.5  # log-odds
 PLAINLY_URGENT = 3.0
@@ -18,7 +20,11 @@ USUAL_KIND_TRUST, USUAL_KIND_BOUNDS = 0.5, (-1.5, 0.7)
 RELAYED_MESSAGES = 3
 NEVER = -20.0  # log-odds
 
-_FORGED = int(Cue.FORGED)
+# These go by a kind's place in `KINDS`.
+IS_PERSONAL = np.array([kind in PERSONAL for kind in KINDS])
+IS_URGENT = np.array([kind in URGENT for kind in KINDS])
+
+_PLACES = {kind: place for place, kind in enumerate(KINDS)}
 
 
 class Authenticity(IntEnum):
@@ -28,60 +34,63 @@ class Authenticity(IntEnum):
 
 
 class Impression(NamedTuple):
-    """What a message is taken to be."""
+    """What each message is taken to be."""
 
-    kind: Kind
-    personal: float
-    urgent: float
-
-
-def sender_key(envelope: Envelope) -> str:
-    """The sender as people see them. Forged mail is kept apart from the real sender's, by who really sent it."""
-    sender = envelope.author or envelope.sender
-    return f"{sender} forged by {envelope.signer}" if envelope.cues & _FORGED else sender
+    kind: NDArray[np.int64]  # its place in `KINDS`
+    personal: Totals  # as in the envelope, and moved by what is known of the sender
+    urgent: Totals
 
 
-def authenticity(envelope: Envelope, sender: Tally, claimed: Tally) -> Authenticity:
-    """Judge mail that failed authentication, from the tallies of its `sender_key` and of the address that it claims.
-
-    A sender who always arrives by the same signed relay is that sender.
-    """
-    opened = sender.received - sender.unopened
-    is_usual = not (claimed.received or sender.junked) and opened >= RELAYED_MESSAGES
-    if envelope.signer and (sender.answered or sender.relevant or is_usual):
-        return Authenticity.SOUND
-    is_excusable = (envelope.signer or envelope.apparent_kind is Kind.DISCUSSION) and not claimed.received
-    return Authenticity.DOUBTFUL if is_excusable else Authenticity.FORGED
-
-
-def familiarity(envelope: Envelope, sender: Tally, *, answers_owner: bool, is_colleague: bool) -> float:
-    """What is known of the sender adds this much to the log-odds that a person wrote the message."""
-    if answers_owner:
-        return CORRESPONDENT
-    if is_robot(envelope.sender) or envelope.urgent > PLAINLY_URGENT:  # one letter to a firm does not unmake its bills
-        return CORRESPONDENT * (2 * sender.written > sender.received) / 2
-    return CORRESPONDENT if 20 * sender.written > sender.received else COLLEAGUE * is_colleague
-
-
-def read_as_personal(envelope: Envelope, known: float) -> Impression | None:
-    """Give None if it is automatic, even with what `familiarity` adds."""
-    personal = envelope.personal + known
-    if envelope.apparent_kind not in PERSONAL and personal <= 0:
-        return None
-    kind = envelope.apparent_kind if envelope.apparent_kind in PERSONAL else Kind.CONVERSATION
-    return Impression(kind, personal, envelope.urgent)
-
-
-def read_as_automatic(
-    envelope: Envelope, tallies: Tallies, urgent: Attention, bulk: Attention, *, is_sound: bool
-) -> Impression:
-    """Urgent words buy nothing for a sender that is forged, or most of whose mail is junked."""
-    sender, domain = tallies.sender, tallies.domain
-    is_junked = 0 < sender.received <= 2 * sender.junked or (
-        domain.junked > 1 and domain.junked > 0.8 * domain.received
+def judge_authenticity(mail: Arrivals, counts: Counts) -> NDArray[np.int64]:
+    """Judge the mail that failed authentication. A sender who always arrives by one signed relay is that sender."""
+    rows = np.flatnonzero(mail.has(Cue.FORGED))
+    received, unopened, junked, answered, relevant = (
+        counts.at_arrival("sender", field)[rows] for field in ("received", "unopened", "junked", "answered", "relevant")
     )
-    if is_junked or not is_sound:
-        return Impression(Kind.SUSPECT if envelope.apparent_kind in URGENT else envelope.apparent_kind, NEVER, NEVER)
-    least, most = USUAL_KIND_BOUNDS
-    usual = min(max(USUAL_KIND_TRUST * log((urgent.received + 1) / (bulk.received + 1)), least), most)
-    return Impression(envelope.apparent_kind, envelope.personal, envelope.urgent + usual)
+    envelopes = [mail.envelopes[row] for row in rows]
+    is_signed = column([bool(one.signer) for one in envelopes], bool)
+    is_discussion = column([one.apparent_kind is Kind.DISCUSSION for one in envelopes], bool)
+    imitates = counts.from_claimed_senders() > 0
+    is_usual = ~imitates & (junked == 0) & (received - unopened >= RELAYED_MESSAGES)
+    is_sound = is_signed & (is_usual | (answered > 0) | (relevant > 0))
+    is_excusable = (is_signed | is_discussion) & ~imitates
+    judged = np.full(len(mail), Authenticity.SOUND, np.int64)
+    judged[rows] = np.select([is_sound, is_excusable], [Authenticity.SOUND, Authenticity.DOUBTFUL], Authenticity.FORGED)
+    return judged
+
+
+def read_kinds(
+    mail: Arrivals, counts: Counts, is_sound: NDArray[np.bool_], answers_owner: NDArray[np.bool_]
+) -> Impression:
+    """A known sender's message may be personal after all. Urgent words buy a forged or junked sender nothing."""
+    apparent = column([_PLACES[one.apparent_kind] for one in mail.envelopes], np.int64)
+    personal, urgent = mail.each(attrgetter("personal")), mail.each(attrgetter("urgent"))
+    written, received = counts.at_arrival("sender", "written"), counts.at_arrival("sender", "received")
+    is_firm = mail.is_robot | (urgent > PLAINLY_URGENT)  # one letter to a firm does not unmake its bills
+    familiarity = np.select(
+        [answers_owner, is_firm, 20 * written > received],
+        [CORRESPONDENT, CORRESPONDENT / 2 * (2 * written > received), CORRESPONDENT],
+        COLLEAGUE * (mail.is_colleague & is_sound),
+    )
+    is_personal = IS_PERSONAL[apparent] | (personal + familiarity > 0)
+    is_distrusted = ~is_personal & (~is_sound | _is_mostly_junked(counts))
+    kinds = np.select(
+        [is_personal & ~IS_PERSONAL[apparent], is_distrusted & IS_URGENT[apparent]],
+        [_PLACES[Kind.CONVERSATION], _PLACES[Kind.SUSPECT]],
+        apparent,
+    )
+    personal += familiarity * is_personal
+    return Impression(kinds, np.where(is_distrusted, NEVER, personal), np.where(is_distrusted, NEVER, urgent))
+
+
+def with_usual_kinds(impression: Impression, paid: Any) -> Impression:
+    """Move the odds that automatic mail is urgent towards what its sender usually sends."""
+    usual = (USUAL_KIND_TRUST * np.log((paid.urgent_received + 1) / (paid.bulk_received + 1))).clip(*USUAL_KIND_BOUNDS)
+    return impression._replace(urgent=np.where(impression.urgent > NEVER, impression.urgent + usual, NEVER))
+
+
+def _is_mostly_junked(counts: Counts) -> NDArray[np.bool_]:
+    junked, received = counts.at_arrival("sender", "junked"), counts.at_arrival("sender", "received")
+    by_sender = (received > 0) & (received <= 2 * junked)
+    junked, received = counts.at_arrival("domain", "junked"), counts.at_arrival("domain", "received")
+    return np.asarray(by_sender | (junked > 1) & (junked > 0.8 * received))

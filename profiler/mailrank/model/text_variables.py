@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -25,19 +25,31 @@ class Wording:
     names: Iterable[str]  # the owner's
 
     @cached_property
+    def _present(self) -> "csr_array[np.uint8]":
+        counts = self.vectors.counts
+        return csr_array((np.ones_like(counts.data), counts.indices, counts.indptr), counts.shape)
+
+    @cached_property
     def _by_field(self) -> NDArray[np.int32]:
         counts = self.vectors.counts
-        fields = (self.vectors.terms >> HASH_BITS).astype(np.int8)
+        fields = (self.vectors.terms >> HASH_BITS).astype(np.int32)
         ones = np.ones(counts.nnz, np.int32)
-        return csr_array((ones, fields[counts.indices], counts.indptr), (counts.shape[0], len(Field))).toarray()
+        return csr_array((ones, fields.take(counts.indices), counts.indptr), (counts.shape[0], len(Field))).toarray()
 
     def length(self, fields: Iterable[Field]) -> NDArray[np.int64]:
         return np.asarray(self._by_field[:, list(fields)].sum(axis=1))
 
     def among(self, field: Field, words: Iterable[str]) -> NDArray[np.int64]:
         """How many of these words each message has in the field."""
-        wanted = np.isin(self.vectors.terms, terms_of(field, " ".join(words)))
-        return np.diff(self.vectors.counts[:, np.flatnonzero(wanted)].indptr)
+        ascending = self.vectors.terms
+        terms = _terms_of(field, " ".join(words))
+        places = np.searchsorted(ascending, terms)
+        is_wanted = np.zeros(len(ascending) + 1, np.uint8)
+        is_wanted[places[np.searchsorted(ascending, terms, side="right") > places]] = 1
+        return np.asarray(self._present @ is_wanted[:-1])
+
+
+_terms_of = lru_cache(maxsize=64)(terms_of)
 
 
 def _length(name: str, wording: dict[float, str], **more: Any) -> Variable:

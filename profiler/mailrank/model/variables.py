@@ -80,8 +80,9 @@ def layout_of(terms: NDArray[np.int64]) -> Layout:
 def cases_of(context: NDArray[np.uint8], vectors: Vectors, names: frozenset[str], terms: NDArray[np.int64]) -> Cases:
     """The messages over this vocabulary, which is in ascending order."""
     states = np.hstack([context, states_of(WORDING, Wording(vectors, names))])
-    _, columns, places = np.intersect1d(vectors.terms, terms, assume_unique=True, return_indices=True)
+    places = np.searchsorted(terms, vectors.terms).astype(np.int32)
+    columns = np.flatnonzero(np.append(terms, -1)[places] == vectors.terms)
     known = vectors.counts[:, columns]
     return Cases(
-        states, csr_array((known.data, places.astype(np.int32)[known.indices], known.indptr), (len(states), len(terms)))
+        states, csr_array((known.data, places[columns].take(known.indices), known.indptr), (len(states), len(terms)))
     )

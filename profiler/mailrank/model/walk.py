@@ -3,24 +3,35 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, fields, replace
 from itertools import islice
+from typing import Any, NamedTuple
 
 import numpy as np
-from msgspec.structs import astuple
 from numpy.typing import ArrayLike, NDArray
 
 from mailrank.mail.marks import Role
 from mailrank.model.addressing import Addressing
+from mailrank.model.arrivals import NO_LABEL as NO_LABEL
+from mailrank.model.arrivals import Arrivals
 from mailrank.model.behaviour import TAKEN_UP, WANTED, infer
 from mailrank.model.behaviour import Behaviour as Behaviour
-from mailrank.model.facts import Facts
+from mailrank.model.facts import Facts, gather_facts
 from mailrank.model.history import History
 from mailrank.model.kind_variables import FIRST_AUTOMATIC, KIND
-from mailrank.model.recorder import NO_LABEL as NO_LABEL
-from mailrank.model.recorder import ROW, Recorder
 from mailrank.model.records import Record
-from mailrank.model.variables import context_of
+from mailrank.model.threads import ThreadFollower
+from mailrank.model.variables import VARIABLES, context_of
 
-CHUNK = 4096  # messages whose facts are held at once
+STRETCH = 8192  # messages whose facts are held at once
+
+# What is kept of a received message besides its context.
+HANDLED = np.dtype(
+    [
+        *((name, "<i8") for name in ("id", "arrival", "thread")),
+        *((name, "i1") for name in ("label", "taken_up")),
+        *((name, "?") for name in ("opened", "deleted", "junked", "moved", "dismissed")),
+        ("interest", "<f8"),
+    ]
+)
 
 _SENT = int(Role.SENT)
 
@@ -75,31 +86,71 @@ class Walk:
         return Walk(*(getattr(self, field.name)[index] for field in fields(self)))
 
 
+class Trail(NamedTuple):
+    """Received messages as the walk found them. What their handling means is left open: later mail has a say."""
+
+    handled: NDArray[np.void]  # of `HANDLED`
+    context: NDArray[np.uint8]
+
+    @classmethod
+    def from_bytes(cls, handled: bytes = b"", context: bytes = b"") -> "Trail":
+        return cls(np.frombuffer(handled, HANDLED), np.frombuffer(context, np.uint8).reshape(-1, len(VARIABLES)))
+
+
+class Walker:
+    """Takes in records, which are in arrival order and later than all that the history holds."""
+
+    def __init__(self, history: History, earlier: Trail | None = None) -> None:
+        """`earlier` has any of the messages in the history that are wanted in the result."""
+        self._history, self._addressing, self._threads = history, Addressing(history.owner), ThreadFollower(history)
+        self._trails = [earlier or Trail.from_bytes()]
+        self._answers: dict[int, int] = {}  # by message, how the owner's own mail has taken it up
+
+    def take_in(self, records: Iterable[Record]) -> None:
+        stream = iter(records)
+        while stretch := list(islice(stream, STRETCH)):
+            mail = Arrivals([record for record in stretch if not record.roles & _SENT], self._addressing)
+            threaded = self._threads.follow(stretch, mail)
+            facts = gather_facts(self._history, mail, threaded)
+            self._history.forget_tallies(stretch[-1].arrival)
+            self._trails.append(Trail(_handled(facts), context_of(facts)))
+            answered = filter(None, (letter.answered for letter in threaded.letters))
+            self._answers |= {message.id: message.behaviour for message in answered}
+
+    def trail(self) -> Trail:
+        handled, context = map(np.concatenate, zip(*self._trails, strict=True))
+        answered = np.flatnonzero(np.isin(handled["id"], list(self._answers)))
+        handled["taken_up"][answered] = [self._answers[message] for message in handled["id"][answered].tolist()]
+        self._trails, self._answers = [Trail(handled, context)], {}
+        return self._trails[0]
+
+
 def walk(records: Iterable[Record], history: History) -> Walk:
     """Take in records, which are in arrival order and later than all that the history holds."""
-    addressing, stream = Addressing(history.owner), iter(records)
-    recorder = Recorder(history, addressing)
-    contexts, chunks = [context_of(Facts(addressing))], [np.empty(0, ROW)]
-    while chunk := list(islice(stream, CHUNK)):
-        facts, received = Facts(addressing), []
-        for record in chunk:
-            if record.arrival >= history.next_sweep:
-                history.sweep(record.arrival)
-            if record.roles & _SENT:
-                recorder.send(record)
-            else:
-                received.append(recorder.receive(record, facts))
-        contexts.append(context_of(facts))
-        chunks.append(np.array(list(map(astuple, received)), ROW))
-    rows, context = np.concatenate(chunks).view(np.recarray), np.concatenate(contexts)
-    taken_up = np.array([message.behaviour for message in recorder.received], np.int8)
-    behaviour = infer(rows, taken_up, context[:, KIND] >= FIRST_AUTOMATIC)
+    walker = Walker(history)
+    walker.take_in(records)
+    return walk_of(walker.trail())
+
+
+def walk_of(trail: Trail) -> Walk:
+    rows = trail.handled.view(np.recarray)
+    behaviour = infer(rows, trail.context[:, KIND] >= FIRST_AUTOMATIC)
     return Walk(
         ids=np.array(rows.id),
         arrivals=np.array(rows.arrival),
-        context=context,
+        context=trail.context,
         threads=np.array(rows.thread),
-        labels=rows.label.astype(np.int8),
+        labels=np.array(rows.label),
         behaviour=behaviour,
-        interest=np.where((behaviour != Behaviour.NONE) | (rows.opened > 0), rows.interest, 0.0),
+        interest=np.where((behaviour != Behaviour.NONE) | rows.opened, rows.interest, 0.0),
     )
+
+
+def _handled(facts: Facts) -> NDArray[np.void]:
+    mail = facts.mail
+    rows: Any = np.recarray(len(mail), HANDLED)
+    rows.id, rows.arrival, rows.thread = mail.ids, mail.times, facts.thread.number
+    rows.label, rows.taken_up, rows.interest = mail.labels, mail.marked, facts.interest
+    rows.opened, rows.deleted, rows.junked = mail.opened, mail.deleted, mail.junked
+    rows.moved, rows.dismissed = mail.moved, mail.dismissed
+    return np.asarray(rows).view(HANDLED)

@@ -10,8 +10,9 @@ The network holds this as three parts that add up to its log-odds: the kind, dou
 import numpy as np
 from numpy.typing import NDArray
 
-from mailrank.mail.kinds import KINDS, URGENT, Kind
+from mailrank.mail.kinds import KINDS, Kind
 from mailrank.model.facts import Facts
+from mailrank.model.senders import IS_URGENT
 from mailrank_learners.classifier.model import Floats, logit, sigmoid
 
 # The chance that the first such message from a new sender matters. These are judgements: no corpus has such labels.
@@ -44,42 +45,37 @@ URGENT_TRUST, URGENT_BOUNDS = 0.3, (-2.5, 1.0)
 
 KIND_LOG_ODDS = logit(np.array([STARTING_VALUES[kind] for kind in KINDS]))
 """By the state of the variable `kind`."""
-IS_URGENT = np.array([kind in URGENT for kind in KINDS])
 
 
 def urgent_chance(facts: Facts) -> Floats:
     """The chance that each message is automatic and of an urgent kind."""
-    return np.asarray(sigmoid(-facts.noted.personal) * sigmoid(facts.noted.urgent))
+    return np.asarray(sigmoid(-facts.impression.personal) * sigmoid(facts.impression.urgent))
 
 
 def doubt(facts: Facts) -> Floats:
     """What the chance that it is of another kind adds to the log-odds of its likeliest."""
-    return np.asarray(_mixture(facts, 0, 0) - KIND_LOG_ODDS[_kinds(facts)])
+    return np.asarray(_mixture(facts, 0, 0) - KIND_LOG_ODDS[facts.impression.kind])
 
 
 def interest(facts: Facts) -> Floats:
     """What the owner's handling of the sender's earlier mail adds to the log-odds."""
-    urgent = np.clip(URGENT_TRUST * facts.noted.urgent_evidence, *URGENT_BOUNDS)
-    bulk = np.clip(BULK_TRUST * facts.noted.bulk_evidence, *BULK_BOUNDS)
+    urgent = np.clip(URGENT_TRUST * facts.attention.urgent_evidence, *URGENT_BOUNDS)
+    bulk = np.clip(BULK_TRUST * facts.attention.bulk_evidence, *BULK_BOUNDS)
     return np.asarray(_mixture(facts, urgent, bulk) - _mixture(facts, 0, 0))
 
 
 def is_broadcast(facts: Facts) -> NDArray[np.bool_]:
     """Whether each message goes to a crowd."""
-    return np.asarray((facts.to + facts.copies >= CROWD) | facts.is_for_another)
-
-
-def _kinds(facts: Facts) -> NDArray[np.intp]:
-    return np.asarray(facts.noted.kind, np.intp)
+    return np.asarray((facts.mail.to + facts.mail.copies >= CROWD) | facts.mail.is_for_another)
 
 
 def _mixture(facts: Facts, urgent_shift: Floats | float, bulk_shift: Floats | float) -> Floats:
-    kinds = _kinds(facts)
+    kinds = facts.impression.kind
     own, is_urgent = KIND_LOG_ODDS[kinds], IS_URGENT[kinds]
     # For an urgent kind, the variable `broadcast` has this weight.
     urgent_shift = urgent_shift + BROADCAST * (is_broadcast(facts) & ~is_urgent)
     if_urgent = sigmoid(np.where(is_urgent, own, logit(ANY_URGENT_VALUE)) + urgent_shift)
     wanted = logit(np.where(is_urgent, ANY_BULK_VALUE, sigmoid(own)) / FAVOURITE_VALUE)
     if_bulk = FAVOURITE_VALUE * sigmoid(wanted + bulk_shift)
-    personal, urgent = sigmoid(facts.noted.personal), urgent_chance(facts)
+    personal, urgent = sigmoid(facts.impression.personal), urgent_chance(facts)
     return logit(personal * STARTING_VALUES[Kind.CONVERSATION] + urgent * if_urgent + (1 - personal - urgent) * if_bulk)

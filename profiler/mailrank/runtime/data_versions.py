@@ -5,6 +5,6 @@ PARSER_VERSION = 3
 # What `state.indexing.index` works out from the stored envelope and text. It outdates the networks too.
 INDEX_VERSION = 8
 # The variables, the tallies of the history, and the stored form of a network.
-MODEL_VERSION = 9
+MODEL_VERSION = 10
 # The fields of the search index, and what goes into them.
 SEARCH_VERSION = 2

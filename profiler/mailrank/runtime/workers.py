@@ -8,10 +8,10 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
-from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
 from importlib.machinery import ModuleSpec
 from multiprocessing.context import SpawnContext, SpawnProcess
-from typing import TypeVar
+from typing import TypeAlias, TypeVar
 
 from mailrank.runtime.allocator import keep_freed_pages
 from mailrank.runtime.process import RARE_COLLECTION
@@ -21,18 +21,28 @@ Result = TypeVar("Result")
 
 MOST_WORKERS = 6  # the one process that stores their results keeps up with no more
 
+Job: TypeAlias = tuple[Tag, Callable[[], Result]]
 
-def in_parallel(
-    jobs: Iterable[tuple[Tag, Callable[[], Result]]],
-) -> Generator[tuple[Tag, Callable[[], Result]], None, None]:
+
+def in_parallel(jobs: Iterable[Job[Tag, Result]]) -> Generator[Job[Tag, Result], None, None]:
     """Give back each job as a call that returns its result, having run it in another process."""
+    return _in_order(jobs, start_pool)
+
+
+def in_threads(jobs: Iterable[Job[Tag, Result]]) -> Generator[Job[Tag, Result], None, None]:
+    """Do as `in_parallel` does, in threads. It is for work on large arrays, during which other threads can run."""
+    return _in_order(jobs, ThreadPoolExecutor)
+
+
+def _in_order(
+    jobs: Iterable[Job[Tag, Result]], start: Callable[[int], Executor]
+) -> Generator[Job[Tag, Result], None, None]:
     workers = min(os.cpu_count() or 1, MOST_WORKERS)
-    running: deque[tuple[Tag, Callable[[], Result]]] = deque()
-    pool = start_pool(workers)
+    running: deque[Job[Tag, Result]] = deque()
+    pool = start(workers)
     try:
         for tag, job in jobs:
-            future: Future[Result] = pool.submit(job)
-            running.append((tag, future.result))
+            running.append((tag, pool.submit(job).result))
             if len(running) > 2 * workers:
                 yield running.popleft()
         while running:

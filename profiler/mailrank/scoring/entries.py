@@ -36,9 +36,14 @@ class Scored(NamedTuple):
         context = np.frombuffer(b"".join(contexts), np.uint8).reshape(len(ids), len(VARIABLES))
         return cls(np.array(ids, np.int64), np.array(probabilities), np.array(threads, np.int64), context)
 
-    def among(self, ids: Sequence[int]) -> "Scored":
-        rows = np.isin(self.ids, ids)
+    def take(self, rows: NDArray[np.bool_ | np.intp]) -> "Scored":
         return Scored(self.ids[rows], self.probabilities[rows], self.threads[rows], self.context[rows])
+
+    def among(self, ids: Sequence[int]) -> "Scored":
+        return self.take(np.isin(self.ids, ids))
+
+    def then(self, other: "Scored") -> "Scored":
+        return Scored._make(np.concatenate([own, others]) for own, others in zip(self, other, strict=True))
 
 
 class Entry(NamedTuple):

@@ -1,9 +1,8 @@
 """A list from the little that an import has stored so far. The refinement at its end replaces it."""
 
 from mailrank.model.learning import learn
-from mailrank.scoring.entries import enter
 from mailrank.scoring.pending import score_new
-from mailrank.scoring.scores import rank, store_scores
+from mailrank.scoring.scores import rank, store_ranking
 from mailrank.scoring.snapshot import load_vectors, take_snapshot
 from mailrank.state.bookmark import read_bookmark
 from mailrank.state.profile import Profile
@@ -22,5 +21,4 @@ def rank_so_far(profile: Profile) -> None:
         return
     with profile.store.write() as transaction:
         if read_bookmark(transaction) is None:  # or the service has done better meanwhile
-            store_scores(transaction, ranking)
-            enter(transaction, ranking.entries)
+            store_ranking(transaction, ranking)

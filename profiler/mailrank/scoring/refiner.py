@@ -9,18 +9,15 @@ from contextlib import suppress
 from typing import NamedTuple
 
 import msgspec
-import numpy as np
 
 from mailrank.model.behaviour import Behaviour
 from mailrank.model.learning import learn, training_rows
 from mailrank.model.ranker import Ranker
-from mailrank.model.walk import Walk
 from mailrank.runtime.errors import MailrankError, OutdatedNetworkError
 from mailrank.runtime.progress import Progress, silent
-from mailrank.scoring.entries import entries_of
 from mailrank.scoring.guard import try_out
 from mailrank.scoring.pending import Need, need
-from mailrank.scoring.scores import install, install_scores, rank, ranker_in_use, score_again
+from mailrank.scoring.scores import install, rank, ranker_in_use
 from mailrank.scoring.snapshot import Snapshot, load_vectors, take_snapshot
 from mailrank.scoring.versions import (
     REFINE_LOCK,
@@ -75,7 +72,7 @@ def rescore(profile: Profile, *, progress: Progress = silent) -> None:
             network = transaction.networks.in_use()
         try:
             if network:
-                _use(profile, network.id, network.training, progress)
+                _use(profile, network.id, network.training, progress, walking=True)
         except OutdatedNetworkError:
             _refine(profile, False, progress)
 
@@ -86,10 +83,8 @@ def roll_back(profile: Profile, network: int | None = None, *, progress: Progres
         with profile.store.read() as transaction:
             in_use = transaction.networks.in_use()
             kept = [row for row in transaction.networks.all() if not row.refusal]
-            ledger, are_contexts_current = (
-                transaction.labels.last_id(),
-                need(transaction) in (Need.NOTHING, Need.CATCH_UP),
-            )
+            ledger = transaction.labels.last_id()
+            are_contexts_current = need(transaction) in (Need.NOTHING, Need.CATCH_UP)
         if network is None:
             wanted = [row for row in kept if in_use and row.id < in_use.id]
         else:
@@ -100,8 +95,7 @@ def roll_back(profile: Profile, network: int | None = None, *, progress: Progres
         if training_of(wanted[0]).is_outdated:
             raise MailrankError(f"Network {wanted[0].id} is from another version of mailrank, and cannot be used.")
         pinned = msgspec.structs.replace(training_of(wanted[0]), pinned=ledger)
-        use = _use_on_stored_contexts if are_contexts_current else _use
-        use(profile, wanted[0].id, msgspec.json.encode(pinned), progress)
+        _use(profile, wanted[0].id, msgspec.json.encode(pinned), progress, walking=not are_contexts_current)
     return wanted[0].id
 
 
@@ -120,35 +114,24 @@ def _refine(profile: Profile, guarded: bool, progress: Progress) -> Refined:
         ranking = rank(transaction, snapshot, ranker, profile.settings.threshold)
     with profile.store.write() as transaction:
         network = _keep(transaction, candidate)
-        _record_inferences(transaction, snapshot.walk)
-        install(transaction, ranking, ranker, profile.settings.threshold)
+        install(transaction, ranking, profile.settings.threshold)
     return Refined(network, ranker.summary(), candidate.training, candidate.refusal)
 
 
-def _use(profile: Profile, network: int, training: bytes, progress: Progress) -> None:
+def _use(profile: Profile, network: int, training: bytes, progress: Progress, *, walking: bool) -> None:
+    """Re-rank with a kept network. Without `walking`, the stored contexts are used."""
     with profile.store.read() as transaction:
-        progress("Going through your mail", 0, 2)
-        snapshot = take_snapshot(transaction)
+        snapshot = None
+        if walking:
+            progress("Going through your mail", 0, 2)
+            snapshot = take_snapshot(transaction)
         progress("Ranking", 1, 2)
         ranker = Ranker.from_bytes(transaction.networks.parameters(network))
         ranking = rank(transaction, snapshot, ranker, profile.settings.threshold)
     with profile.store.write() as transaction:
         transaction.networks.use(network)
         transaction.networks.set_training(network, training)
-        install(transaction, ranking, ranker, profile.settings.threshold)
-
-
-def _use_on_stored_contexts(profile: Profile, network: int, training: bytes, progress: Progress) -> None:
-    threshold = profile.settings.threshold
-    with profile.store.read() as transaction:
-        progress("Ranking", 0, 1)
-        ranker = Ranker.from_bytes(transaction.networks.parameters(network))
-        scored = score_again(transaction, ranker)
-        entries = entries_of(transaction, scored.among(transaction.queue.unread()), ranker, threshold)
-    with profile.store.write() as transaction:
-        transaction.networks.use(network)
-        transaction.networks.set_training(network, training)
-        install_scores(transaction, scored, entries, ranker, threshold)
+        install(transaction, ranking, profile.settings.threshold)
 
 
 def _learn(transaction: Transaction, snapshot: Snapshot, *, guarded: bool) -> _Candidate:
@@ -185,10 +168,3 @@ def _keep(transaction: Transaction, candidate: _Candidate) -> int:
     networks.use(chosen)
     prune(transaction)
     return chosen
-
-
-def _record_inferences(transaction: Transaction, walked: Walk) -> None:
-    rows = np.flatnonzero(walked.behaviour != Behaviour.NONE)
-    now = dict(zip(walked.ids[rows].tolist(), walked.behaviour[rows].tolist(), strict=True)).items()
-    before = transaction.labels.inferred().items()
-    transaction.labels.infer((message for message, _ in before - now), sorted(now - before), int(time.time()))

@@ -1,32 +1,41 @@
 """Scoring stored mail with a network, and storing the result."""
 
+import time
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
+from mailrank.mail.blocks import Block
 from mailrank.mail.vectors import join
+from mailrank.model.behaviour import Behaviour
 from mailrank.model.history import History
 from mailrank.model.ranker import Ranker
 from mailrank.model.walk import Walk, walk
+from mailrank.runtime.workers import in_threads
 from mailrank.scoring.entries import Entry, Scored, enter, entries_of
 from mailrank.scoring.own_mail import OwnMail, store_own_mail
 from mailrank.scoring.snapshot import Snapshot, records
 from mailrank.state.bookmark import is_history_stale, mark_history_stale, read_bookmark, write_bookmark
 from mailrank.state.lapses import apply_lapses
+from mailrank.state.settled import fingerprint, recent_mail, write_settled
 from mailrank.state.vectors import blocks_of
 from mailrank_storage import Transaction
 from mailrank_storage.queries.queue import ALL_RANKS
+from mailrank_storage.queries.spans import Span
 
 
 class Ranking(NamedTuple):
-    """All the mail of a snapshot, scored."""
+    """The slow half of re-ranking, which only reads: the recent and the unread mail, scored by one network."""
 
-    snapshot: Snapshot
-    probabilities: NDArray[np.float64]
+    ranker: Ranker
+    snapshot: Snapshot | None  # None if the stored contexts were used
+    scored: Scored
     entries: list[Entry]
+    revision: int  # the last at the time
 
 
 def probability_of(log_odds: NDArray[np.floating]) -> NDArray[np.float64]:
@@ -39,55 +48,71 @@ def ranker_in_use(transaction: Transaction) -> Ranker | None:
     return Ranker.from_bytes(transaction.networks.parameters(network.id)) if network else None
 
 
-def rank(transaction: Transaction, snapshot: Snapshot, ranker: Ranker, threshold: float) -> Ranking:
-    """The slow half of re-ranking, which needs only a snapshot."""
-    walked = snapshot.walk
-    probabilities = _probabilities(transaction, walked, ranker)
-    unread = Scored(walked.ids, probabilities, walked.threads, walked.context).among(transaction.queue.unread())
-    return Ranking(snapshot, probabilities, entries_of(transaction, unread, ranker, threshold))
+def rank(transaction: Transaction, snapshot: Snapshot | None, ranker: Ranker, threshold: float) -> Ranking:
+    """Score the mail that a snapshot has gone through, or else the recent mail, and any other that is unread."""
+    if snapshot is None:
+        recent = Scored.of(transaction.scores.within(recent_mail(transaction)))
+    else:
+        recent = _unscored(snapshot.walk, snapshot.since)
+    unread = transaction.queue.unread()
+    older = Scored.of(transaction.scores.get(np.setdiff1d(unread, recent.ids).tolist()).values())
+    scored = _score(transaction, recent.then(older), ranker)
+    entries = entries_of(transaction, scored.among(unread), ranker, threshold)
+    return Ranking(ranker, snapshot, scored, entries, transaction.revisions.last())
 
 
-def score_again(transaction: Transaction, ranker: Ranker, after: int = 0) -> Scored:
-    """Score the stored contexts of the messages after an id with another network. This only reads."""
-    stored = Scored.of(transaction.scores.after(after))
-    return stored._replace(probabilities=_probabilities(transaction, stored, ranker))
-
-
-def install_scores(
-    transaction: Transaction, scored: Scored, entries: list[Entry], ranker: Ranker, threshold: float
-) -> None:
-    """Put what `score_again` gave in use, together with the mail that has been scored since."""
-    for part in (scored, score_again(transaction, ranker, after=int(scored.ids.max(initial=0)))):
-        transaction.scores.set_probabilities(zip(part.ids.tolist(), part.probabilities.tolist(), strict=True))
+def install(transaction: Transaction, ranking: Ranking, threshold: float) -> None:
+    """Put a ranking in use, together with whatever has changed since it was worked out."""
+    if ranking.snapshot:
+        _store_history(transaction, ranking.snapshot)
+        _record_inferences(transaction, ranking.snapshot, ranking.scored)
+    else:
+        newer = transaction.scores.within(Span(after=int(ranking.scored.ids.max(initial=0))))
+        _store(transaction, _score(transaction, Scored.of(newer), ranking.ranker))
     transaction.queue.unscore()
-    enter(transaction, entries)
-    catch_up(transaction, ranker, threshold)
+    store_ranking(transaction, ranking)
+    catch_up(transaction, ranking.ranker, threshold)
 
 
-def install(transaction: Transaction, ranking: Ranking, ranker: Ranker, threshold: float) -> None:
-    """Put a ranking in use, together with whatever has changed since its snapshot."""
-    transaction.tallies.replace_all(ranking.snapshot.tallies)
-    write_bookmark(transaction, ranking.snapshot.bookmark)
-    store_own_mail(transaction, ranking.snapshot.own_mail)
-    store_scores(transaction, ranking)
-    transaction.queue.unscore()
+def store_ranking(transaction: Transaction, ranking: Ranking) -> None:
+    """Store the scores and the list, but for mail that has gone in the meantime."""
+    if ranking.snapshot:
+        transaction.scores.clear(since=ranking.snapshot.since)
+    _store(transaction, ranking.scored)
+    transaction.scores.drop_orphans(transaction.revisions.since(ranking.revision))
     enter(transaction, ranking.entries)
-    catch_up(transaction, ranker, threshold)
-
-
-def store_scores(transaction: Transaction, ranking: Ranking) -> None:
-    """Replace every message's score."""
-    transaction.scores.clear()
-    transaction.scores.add(_score_rows(ranking.snapshot.walk, ranking.probabilities))
-    transaction.scores.drop_orphans()
 
 
 def catch_up(transaction: Transaction, ranker: Ranker, threshold: float) -> list[int]:
     """Score the mail stored since the bookmark, at a cost that does not grow with the mailbox. Returns its ids."""
     new = _score_new(transaction, ranker)
-    if scores := transaction.scores.get(transaction.queue.unscored()):
+    # Old mail that has been marked unread may have its score from an earlier network.
+    revived = transaction.scores.get(set(unscored := transaction.queue.unscored()) - set(new))
+    _store(transaction, _score(transaction, Scored.of(revived.values()), ranker))
+    if scores := transaction.scores.get(unscored):
         enter(transaction, entries_of(transaction, Scored.of(scores.values()), ranker, threshold))
     return new
+
+
+def _store_history(transaction: Transaction, snapshot: Snapshot) -> None:
+    transaction.tallies.replace_all(snapshot.tallies)
+    write_bookmark(transaction, snapshot.bookmark)
+    settled = snapshot.settled
+    holds = settled and settled.fingerprint == fingerprint(transaction, settled.until)
+    store_own_mail(transaction, snapshot.own_mail)
+    if settled and holds:  # the marks of the owner's own mail, which it allows for, are now part of its fingerprint
+        write_settled(transaction, replace(settled, fingerprint=fingerprint(transaction, settled.until)))
+    elif snapshot.since is None:
+        write_settled(transaction, None)
+
+
+def _record_inferences(transaction: Transaction, snapshot: Snapshot, scored: Scored) -> None:
+    walked = snapshot.walk
+    is_told = (walked.behaviour != Behaviour.NONE) & np.isin(walked.ids, scored.ids)
+    is_told &= snapshot.since is None or walked.arrivals >= snapshot.since
+    now = dict(zip(walked.ids[is_told].tolist(), walked.behaviour[is_told].tolist(), strict=True)).items()
+    before = transaction.labels.inferred(Span(since=snapshot.since)).items()
+    transaction.labels.infer((message for message, _ in before - now), sorted(now - before), int(time.time()))
 
 
 def _score_new(transaction: Transaction, ranker: Ranker) -> list[int]:
@@ -99,32 +124,42 @@ def _score_new(transaction: Transaction, ranker: Ranker) -> list[int]:
         # Mail that comes out of order is scored at once, and put right by the next rescoring.
         mark_history_stale(transaction)
     history, own_mail = History(bookmark.owner, transaction.tallies.get), OwnMail(bookmark.owner)
-    walked = walk(own_mail.recognise(records(transaction, after=bookmark.last_id)), history)
+    walked = walk(own_mail.recognise(records(transaction, Span(after=bookmark.last_id))), history)
     store_own_mail(transaction, own_mail.changes)
     transaction.tallies.put(history.dump())
     superseded = [place.message for place in transaction.queue.members(ALL_RANKS, history.superseded)]
     apply_lapses(transaction, transaction.messages.get(superseded).values())
-    transaction.scores.add(_score_rows(walked, _probabilities(transaction, walked, ranker)))
+    _store(transaction, _score(transaction, _unscored(walked), ranker))
     place = max(bookmark.place, places[1])
     write_bookmark(transaction, replace(bookmark, last_id=transaction.messages.last_id(), place=place))
     new: list[int] = walked.ids.tolist()
     return new
 
 
-def _probabilities(transaction: Transaction, walked: Walk | Scored, ranker: Ranker) -> NDArray[np.float64]:
-    log_odds = np.zeros(len(walked.ids))
-    for rows, block in blocks_of(transaction, walked.ids):
-        log_odds[rows] = ranker.log_odds(walked.context[rows], join([block]))
-    return probability_of(log_odds)
+def _unscored(walked: Walk, since: int | None = None) -> Scored:
+    mail = Scored(walked.ids, np.zeros(len(walked)), walked.threads, walked.context)
+    return mail if since is None else mail.take(walked.arrivals >= since)
 
 
-def _score_rows(walked: Walk, probabilities: NDArray[np.float64]) -> Iterator[tuple[int, float, int, bytes]]:
-    order = np.argsort(walked.ids)
-    context = np.ascontiguousarray(walked.context[order])
-    columns = (
-        walked.ids[order],
-        probabilities[order],
-        walked.threads[order],
-        context.view(f"V{context.shape[1]}")[:, 0],
+def _score(transaction: Transaction, mail: Scored, ranker: Ranker) -> Scored:
+    """Give the messages their probabilities, and leave out those that are gone."""
+
+    def log_odds_of(rows: NDArray[np.intp], block: Block) -> NDArray[np.floating]:
+        return ranker.log_odds(mail.context[rows], join([block]))
+
+    log_odds, is_stored = np.zeros(len(mail.ids)), np.zeros(len(mail.ids), bool)
+    jobs = ((rows, partial(log_odds_of, rows, block)) for rows, block in blocks_of(transaction, mail.ids))
+    for rows, result in in_threads(jobs):
+        log_odds[rows], is_stored[rows] = result(), True
+    return mail._replace(probabilities=probability_of(log_odds)).take(is_stored)
+
+
+def _store(transaction: Transaction, scored: Scored) -> None:
+    transaction.scores.put(_score_rows(scored.take(np.argsort(scored.ids))))
+
+
+def _score_rows(scored: Scored) -> Iterator[tuple[int, float, int, bytes]]:
+    contexts = scored.context.view(f"V{scored.context.shape[1]}")[:, 0]
+    return zip(
+        *(column.tolist() for column in (scored.ids, scored.probabilities, scored.threads, contexts)), strict=True
     )
-    return zip(*(column.tolist() for column in columns), strict=True)

@@ -2,72 +2,89 @@
 
 from collections.abc import Collection, Iterator
 from heapq import merge
-from itertools import starmap
 from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
-from msgspec.structs import replace
 
 from mailrank.mail.packing import unpack_envelope
 from mailrank.mail.vectors import Vectors, join
 from mailrank.model.history import History
+from mailrank.model.learning import training_rows
 from mailrank.model.records import Record
-from mailrank.model.walk import Walk, walk
+from mailrank.model.walk import Trail, Walk, Walker, walk_of
+from mailrank.runtime.data_versions import MODEL_VERSION
 from mailrank.scoring.own_mail import OwnMail
 from mailrank.scoring.owner import find_owner
 from mailrank.state.bookmark import Bookmark, disturbances
 from mailrank.state.gone import blocks_of_gone
 from mailrank.state.journal import STANDING, Action, Stage
 from mailrank.state.reconcile import is_draft
+from mailrank.state.settled import Settled, fingerprint, read_settled, time_to_settle
 from mailrank.state.vectors import Ids, blocks_of
 from mailrank_storage import Transaction
+from mailrank_storage.queries.spans import EVERYTHING, Span
 
 
 class Snapshot(NamedTuple):
-    """All the mail, gone through from the start."""
+    """All the mail, gone through from the start, or from where it is settled."""
 
     walk: Walk
+    since: int | None  # of the mail before this time, the walk has only what may be learned from
     tallies: dict[str, bytes]
+    settled: Settled | None  # if this walk has settled any
     bookmark: Bookmark
     own_mail: dict[int, bool]  # `OwnMail.changes`
 
 
 def take_snapshot(transaction: Transaction) -> Snapshot:
     owner = find_owner(transaction)
-    history, own_mail = History(owner), OwnMail(owner)
-    walked = walk(own_mail.recognise(records(transaction)), history)
+    own_mail = OwnMail(owner)
+
+    def take_in(span: Span) -> None:
+        walker.take_in(own_mail.recognise(records(transaction, span)))
+
+    settled, newly_settled = read_settled(transaction, owner), None
+    history = History(owner, settled.tallies.get if settled else None)
+    walker = Walker(history, Trail.from_bytes(settled.handled, settled.context) if settled else None)
+    until = settled.until if settled else time_to_settle(transaction)
+    if until is not None and not settled:
+        take_in(Span(until=until))
+        trail = walker.trail()
+        rows = training_rows(walk_of(trail))
+        handled, context = trail.handled[rows].tobytes(), trail.context[rows].tobytes()
+        found = fingerprint(transaction, until)
+        newly_settled = Settled(until, owner, found, history.dump(), handled, context, MODEL_VERSION)
+    take_in(Span(since=until))
+
     _, latest = transaction.messages.places() or (None, (0, ""))
-    bookmark = Bookmark(owner, transaction.messages.last_id(), latest, disturbances(transaction))
-    return Snapshot(walked, history.dump(), bookmark, own_mail.changes)
+    return Snapshot(
+        walk=walk_of(walker.trail()),
+        since=settled.until if settled else None,
+        tallies=(settled.tallies if settled else {}) | history.dump(),
+        settled=newly_settled,
+        bookmark=Bookmark(owner, transaction.messages.last_id(), latest, disturbances(transaction)),
+        own_mail=own_mail.changes,
+    )
 
 
-def records(transaction: Transaction, after: int = 0) -> Iterator[Record]:
-    """Give the messages stored after an id, in order of arrival: the deleted ones too, but no drafts."""
+def records(transaction: Transaction, span: Span = EVERYTHING) -> Iterator[Record]:
+    """Give some of the messages, in order of arrival: the deleted ones too, but no drafts."""
 
     def journalled(action: Action, stages: Collection[Stage] | None = None) -> set[int]:
+        after = span.after
         return transaction.journal.messages(action, after, stages) | transaction.gone.journalled(action, after, stages)
 
     moved = journalled(Action.MOVE)
     dismissed = journalled(Action.DISMISS, STANDING) | journalled(Action.ARCHIVE, STANDING)
-
-    def record(message: int, arrival: int, envelope: bytes, marks: int, roles: int, label: bool | None) -> Record:
-        return Record(
-            message,
-            arrival,
-            unpack_envelope(envelope),
-            marks,
-            roles,
-            label,
-            moved=message in moved,
-            dismissed=message in dismissed,
-            gone=not roles,
-        )
-
-    stored = (one for one in starmap(record, transaction.messages.in_order(after)) if not is_draft(one.roles))
+    stored = (
+        Record(id, arrival, unpack_envelope(envelope), marks, roles, label, id in moved, id in dismissed, not roles)
+        for id, arrival, envelope, marks, roles, label in transaction.messages.in_order(span)
+        if not is_draft(roles)
+    )
     deleted = (
-        replace(record(row.id, row.arrival, row.envelope, row.marks, row.roles, None), gone=True)
-        for row in (transaction.gone.after(after) if after else transaction.gone.in_order())
+        Record(id, arrival, unpack_envelope(envelope), marks, roles, None, id in moved, id in dismissed, gone=True)
+        for id, _, _, arrival, _, marks, roles, envelope in transaction.gone.in_order(span)
     )
     return merge(stored, deleted, key=attrgetter("arrival"))
 

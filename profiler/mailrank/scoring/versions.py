@@ -6,16 +6,15 @@ from typing import NamedTuple
 import msgspec
 
 from mailrank.runtime.data_versions import INDEX_VERSION, MODEL_VERSION
+from mailrank.runtime.durations import DAY, HOUR, WEEK
 from mailrank.state.index_status import is_index_outdated
 from mailrank.state.profile import Profile
 from mailrank_storage import Transaction
 from mailrank_storage.queries.networks import NetworkRow
 
-HOUR = 3600
-DAY = 24 * HOUR
 KEPT_LATEST = 5
 # Beside the latest networks, the first of each of the latest few hours, days and weeks that have one is kept.
-KEPT_PERIODS = {HOUR: 3, DAY: 4, 7 * DAY: 4}
+KEPT_PERIODS = {HOUR: 3, DAY: 4, WEEK: 4}
 REFINE_LOCK = "refine"  # held by whoever changes the network in use
 
 

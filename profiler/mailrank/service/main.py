@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from mailrank.api import Mailrank
 from mailrank.api.records import MailrankError, ServiceStatus
+from mailrank.runtime.durations import HOUR
 from mailrank.runtime.process import SIGNAL_SECONDS
 from mailrank.service.follower import Follower
 from mailrank.service.jobs import Job
@@ -22,7 +23,6 @@ from mailrank.service.search_indexer import SearchIndexer
 
 log = logging.getLogger(__name__)
 
-HOUR = 3600
 TICK_SECONDS = 2  # how soon it notices what commands have done
 DRIFT_SECONDS = HOUR
 SLEEP_SECONDS = 30  # the wall clock gains this much on the timers only when the machine sleeps, or it is set

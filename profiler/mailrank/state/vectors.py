@@ -36,21 +36,22 @@ def drop_vectors(transaction: Transaction, ids: Collection[int]) -> None:
 
 
 def all_blocks(transaction: Transaction) -> Iterator[tuple[Ids, Block]]:
-    for stored in transaction.blocks.get(transaction.blocks.members()):
+    for stored in transaction.blocks.get([number for number, _ in transaction.blocks.members()]):
         yield _ids(stored.members), Block.from_bytes(stored.vectors)
 
 
 def blocks_of(transaction: Transaction, ids: Ids) -> Iterator[tuple[NDArray[np.intp], Block]]:
     """The vectors of these distinct messages, a block at a time, each with its rows' places in `ids`."""
+    if not len(ids):
+        return
     order = np.argsort(ids)
     ascending = ids[order]
     few = len(ids) <= BLOCK_MESSAGES
-    wanted = transaction.messages.blocks_of(ids.tolist()) if few else transaction.blocks.members()
-    for stored in transaction.blocks.get(sorted(wanted)):
-        members = _ids(stored.members)
+    for number, packed in transaction.blocks.members(transaction.messages.blocks_of(ids.tolist()) if few else None):
+        members = _ids(packed)
         places = np.minimum(np.searchsorted(ascending, members), len(ids) - 1)
         rows = np.flatnonzero(ascending[places] == members)
-        if rows.size:
+        for stored in transaction.blocks.get([number] if rows.size else []):
             block = Block.from_bytes(stored.vectors)
             yield order[places[rows]], block if rows.size == block.size else block.take(rows)
 

@@ -5,9 +5,9 @@ from math import inf
 from typing import NamedTuple
 
 from mailrank.mail.packing import PackedMessage
+from mailrank.runtime.durations import DAY
 from mailrank.sources.contract import Copy
 
-DAY = 24 * 3600
 EARLIEST_NOW = 1_577_836_800  # 2020: a clock that shows less has not been set
 
 

@@ -17,6 +17,7 @@ from mailrank.state.kept_insights import drop_kept_insights
 from mailrank.state.lookup import spellings
 from mailrank.state.profile import DATABASE_FILE, Profile
 from mailrank.state.reconcile import reconcile
+from mailrank.state.settled import write_settled
 from mailrank.sync.accounts import detach, drop_secrets, find_source
 from mailrank.sync.erasing import erase, redact_gone, redact_stored
 from mailrank.sync.exclusion import alone
@@ -124,4 +125,5 @@ def _unlearn(transaction: Transaction) -> None:
     transaction.tallies.replace_all({})
     transaction.queue.unscore()
     drop_bookmark(transaction)
+    write_settled(transaction, None)
     drop_kept_insights(transaction)

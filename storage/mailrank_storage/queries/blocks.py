@@ -16,8 +16,10 @@ class BlockRow(NamedTuple):
 
 
 class Blocks(Queries):
-    def members(self) -> dict[int, bytes]:
-        return dict(self._rows(select(blocks.c.id, blocks.c.members).order_by(blocks.c.id)))
+    def members(self, ids: Iterable[int] | None = None) -> list[tuple[int, bytes]]:
+        """The id and members of every block, or of some, in order."""
+        query = select(blocks.c.id, blocks.c.members)
+        return sorted(map(tuple, self._rows(query) if ids is None else self._among(query, blocks.c.id, ids)))
 
     def get(self, ids: Iterable[int]) -> Iterator[BlockRow]:
         """One at a time, since each is large."""

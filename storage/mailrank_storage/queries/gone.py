@@ -6,6 +6,7 @@ from typing import NamedTuple
 from sqlalchemy import select
 
 from mailrank_storage.queries.base import Queries
+from mailrank_storage.queries.spans import EVERYTHING, Span
 from mailrank_storage.schema import gone, journal
 
 
@@ -30,14 +31,9 @@ class Gone(Queries):
     def get(self, ids: Iterable[int]) -> dict[int, GoneRow]:
         return {row.id: row for row in map(GoneRow._make, self._among(_ROWS, gone.c.id, ids))}
 
-    def in_order(self) -> Iterator[GoneRow]:
+    def in_order(self, span: Span = EVERYTHING) -> Iterator[GoneRow]:
         """In order of arrival."""
-        return map(GoneRow._make, self._stream(_ROWS.order_by(gone.c.arrival, gone.c.key)))
-
-    def after(self, message: int) -> list[GoneRow]:
-        """Those that were stored after an id, in order of arrival."""
-        rows = map(GoneRow._make, self._rows(_ROWS.where(gone.c.id > message)))
-        return sorted(rows, key=lambda row: (row.arrival, row.key))
+        return map(GoneRow._make, self._stream(span.in_order(_ROWS, gone)))
 
     def in_families(self, keys: Collection[str]) -> set[GoneRow]:
         """Those that have one of these as their key or as their family."""

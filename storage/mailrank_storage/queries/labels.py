@@ -7,6 +7,7 @@ from sqlalchemy import bindparam, func, select
 
 from mailrank_storage.queries.base import Queries
 from mailrank_storage.queries.queue import Queue
+from mailrank_storage.queries.spans import EVERYTHING, Span
 from mailrank_storage.schema import inferences, labels, messages, queue, scores, waiting
 
 
@@ -91,8 +92,9 @@ class Labels(Queries):
         if names:
             self._connection.execute(named, [{"a": short_id, "b": message_id} for short_id, message_id in names])
 
-    def inferred(self) -> dict[int, int]:
-        return dict(self._rows(select(inferences.c.message, inferences.c.behaviour)))
+    def inferred(self, span: Span = EVERYTHING) -> dict[int, int]:
+        query = select(inferences.c.message, inferences.c.behaviour).where(*span.holds(inferences.c.message))
+        return dict(self._rows(query))
 
     def inferred_of(self, message: int) -> int | None:
         query = select(inferences.c.behaviour).where(inferences.c.message == message)

@@ -7,6 +7,7 @@ from sqlalchemy import select
 
 from mailrank_storage.queries.base import Queries
 from mailrank_storage.queries.revisions import Revisions
+from mailrank_storage.queries.spans import EVERYTHING, Span
 from mailrank_storage.queries.state import NamedValues
 from mailrank_storage.schema import bodies, forgotten, gone, inferences, journal, labels, messages, queue, scores
 
@@ -105,13 +106,16 @@ class Messages(Queries):
     def ids_marked(self, mark: int) -> list[int]:
         return self._values(select(messages.c.id).where(messages.c.marks.bitwise_and(int(mark)) != 0))
 
-    def in_order(self, after: int = 0) -> Iterator[tuple[int, int, bytes, int, int, bool | None]]:
-        """The id, arrival, envelope, marks, roles and label of those stored after an id, in order of arrival."""
+    def in_order(self, span: Span = EVERYTHING) -> Iterator[tuple[int, int, bytes, int, int, bool | None]]:
+        """The id, arrival, envelope, marks, roles and label of each message, in order of arrival."""
         query = select(*messages.c["id", "arrival", "envelope", "marks", "roles", "label"])
-        if not after:
-            return self._stream(query.order_by(messages.c.arrival, messages.c.key))
-        # The sum keeps the planner from walking the whole arrival index for a few new rows.
-        return self._stream(query.where(messages.c.id > after).order_by(messages.c.arrival + 0, messages.c.key))
+        return self._stream(span.in_order(query, messages))
+
+    def arrival_from_last(self, count: int) -> int | None:
+        """When the oldest of the latest so many messages arrived, or None if there are no more than those."""
+        query = select(messages.c.arrival).order_by(messages.c.arrival.desc()).offset(count - 1).limit(2)
+        found: list[int] = self._values(query)
+        return found[0] if len(found) == 2 else None
 
     def places(self, after: int = 0) -> tuple[tuple[int, str], tuple[int, str]] | None:
         """The earliest and latest (arrival, key) among those stored after an id."""

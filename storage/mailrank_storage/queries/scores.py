@@ -1,11 +1,12 @@
 """Each received message's context and probability, and the tallies that the next context comes from."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from sqlalchemy import bindparam, exists, select
 
 from mailrank_storage.queries.base import Queries
+from mailrank_storage.queries.spans import Span
 from mailrank_storage.schema import inferences, messages, scores, tallies
 
 
@@ -20,28 +21,27 @@ class Scores(Queries):
     def get(self, ids: Iterable[int]) -> dict[int, Score]:
         return {row[0]: Score(*row) for row in self._among(select(scores), scores.c.message, ids)}
 
-    def after(self, message: int) -> Sequence[Score]:
-        """The scores of the messages with a higher id, in the order of their ids."""
-        return self._rows(select(scores).where(scores.c.message > message).order_by(scores.c.message))
+    def within(self, span: Span) -> Sequence[Score]:
+        return self._rows(select(scores).where(*span.holds(scores.c.message)))
 
-    def with_messages(self) -> Sequence[tuple[int, float, bytes, bytes, bool | None]]:
-        """The id, probability, context, envelope and label of every scored message, in the order of their ids."""
+    def with_messages(self, span: Span) -> Sequence[tuple[int, float, bytes, bytes, bool | None]]:
+        """The id, probability, context, envelope and label of each scored message, in order of arrival."""
         columns = scores.c.message, scores.c.probability, scores.c.context, messages.c.envelope, messages.c.label
-        return self._rows(select(*columns).join(messages, messages.c.id == scores.c.message).order_by(scores.c.message))
+        query = select(*columns).join_from(messages, scores, messages.c.id == scores.c.message)
+        return self._rows(span.in_order(query, messages))
 
-    def add(self, rows: Iterable[tuple[int, float, int, bytes]]) -> None:
-        self._insert(scores, rows)
+    def put(self, rows: Iterable[tuple[int, float, int, bytes]]) -> None:
+        self._insert(scores, rows, replacing=True)
 
-    def set_probabilities(self, rows: Iterable[tuple[int, float]]) -> None:
-        self._update(scores, ["probability"], rows)
+    def clear(self, since: int | None) -> None:
+        """Remove the scores of the mail that arrived from a time on, or all."""
+        self._connection.execute(scores.delete().where(*Span(since=since).holds(scores.c.message)))
 
-    def clear(self) -> None:
-        self._connection.execute(scores.delete())
-
-    def drop_orphans(self) -> None:
-        """Scores and inferences come from a snapshot, and mail may have gone since."""
+    def drop_orphans(self, ids: Collection[int]) -> None:
+        """Remove the scores and inferences of those of the messages that are no longer stored."""
         for table in (scores, inferences):
-            self._connection.execute(table.delete().where(~exists().where(messages.c.id == table.c.message)))
+            orphans = table.delete().where(~exists().where(messages.c.id == table.c.message))
+            self._change_among(orphans, table.c.message, ids)
 
 
 class Tallies(Queries):
@@ -51,13 +51,9 @@ class Tallies(Queries):
         value: bytes | None = self._connection.scalar(self._one, {"key": key.encode()})
         return value
 
-    def put(self, changed: Mapping[str, bytes]) -> None:
-        self._change_among(tallies.delete(), tallies.c.key, map(str.encode, changed))
-        self._add(changed)
+    def put(self, values: Mapping[str, bytes]) -> None:
+        self._insert(tallies, ((key.encode(), values[key]) for key in sorted(values)), replacing=True)
 
     def replace_all(self, values: Mapping[str, bytes]) -> None:
         self._connection.execute(tallies.delete())
-        self._add(values)
-
-    def _add(self, values: Mapping[str, bytes]) -> None:
-        self._insert(tallies, ((key.encode(), values[key]) for key in sorted(values)))
+        self.put(values)

@@ -9,13 +9,13 @@ from msgspec import msgpack
 from mailrank.mail.marks import Role
 from mailrank.mail.message import Cue, Envelope
 from mailrank.mail.packing import unpack_envelope
+from mailrank.runtime.durations import DAY
 from mailrank.state.lookup import find
 from mailrank.state.profile import Profile
 from mailrank.views.inbox.reading import Reading, readings_of
 from mailrank_storage import Transaction
 from mailrank_storage.queries.messages import MessageRow
 
-DAY = 24 * 3600
 MOST_MESSAGES = 200  # a robot can pile thousands into one thread, so only those nearest in time are given
 SAME_SUBJECT_SECONDS = 14 * DAY  # after this, a shared subject alone does not tie two messages together
 LOOK_BACK_SECONDS = 90 * DAY  # before the oldest message that is cited

@@ -9,7 +9,7 @@ from mailrank.model.behaviour import Behaviour
 from mailrank.model.reasons import Reason
 from mailrank.runtime.errors import MailrankError
 from mailrank.scoring.reason_text import spell_out
-from mailrank.scoring.scores import ranker_in_use
+from mailrank.scoring.scores import probability_of, ranker_in_use
 from mailrank.scoring.snapshot import load_vectors
 from mailrank.state.labels import WORD_FOR
 from mailrank.state.lapses import find_lapse
@@ -30,13 +30,19 @@ def explain(profile: Profile, name: str) -> Explanation:
         if score is None or ranker is None:
             raise MailrankError(f"{short_id(row.key)} has no score yet. Run `mailrank sync`.")
         context = np.frombuffer(score.context, np.uint8)[None]
-        reasons = ranker.explain(context, load_vectors(transaction, np.array([row.id])))
+        vectors = load_vectors(transaction, np.array([row.id]))
+        reasons = ranker.explain(context, vectors)
         texts, (listed,) = spell_out(transaction, [row.id] * len(reasons), reasons), as_listed(transaction, [row])
         spelled = {Part(text, reason.weight): reason for text, reason in zip(texts, reasons, strict=True)}
-        probability, lapse = score.probability, find_lapse(transaction, row, score.thread)
-        if lapse and lapse.time <= time.time() and transaction.queue.get([row.id]):
+        is_listed = bool(transaction.queue.get([row.id]))
+        # The stored score of settled mail may be an earlier network's.
+        on_arrival = float(probability_of(ranker.log_odds(context, vectors))[0])
+        if row.label is None and not is_listed:
+            listed = listed._replace(rank=on_arrival)
+        probability, lapse = on_arrival, find_lapse(transaction, row, score.thread)
+        if lapse and lapse.time <= time.time() and is_listed:
             probability *= lapse.share
-            weight = float(logit(probability) - logit(score.probability))
+            weight = float(logit(probability) - logit(on_arrival))
             spelled[Part(lapse.reason, weight)] = Reason(lapse.reason, weight, is_plain=True)
         base, *parts = spelled
         parts.sort(key=lambda part: -abs(part.weight))

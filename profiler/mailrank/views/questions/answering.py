@@ -11,6 +11,7 @@ from mailrank.model.ranker import Ranker
 from mailrank.runtime.errors import MailrankError
 from mailrank.scoring.scores import ranker_in_use
 from mailrank.state.profile import Profile
+from mailrank.state.settled import recent_mail
 from mailrank.views.questions.conditions import (
     DOMAIN,
     LEAST_MESSAGES,
@@ -43,7 +44,7 @@ def answer(profile: Profile, question: Question) -> Answer:
         ranker, scored = _enough_mail(transaction)
         columns, evidence = _asked(transaction, scored, question)
         mail = with_conditions(transaction, ranker, scored, columns)
-        behaviour = transaction.labels.inferred()
+        behaviour = transaction.labels.inferred(recent_mail(transaction))
     evidence |= dict(question.traits)
     posterior = build_network(mail).query(RELEVANCE.name, evidence)
     rows = np.flatnonzero(mail.conditions[list(evidence)].eq(pd.Series(evidence, dtype=object)).all(axis=1))

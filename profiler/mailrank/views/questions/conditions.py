@@ -1,4 +1,4 @@
-"""All the scored mail, with a column for each condition that can be asked about."""
+"""The recent scored mail, with a column for each condition that can be asked about."""
 
 import re
 from collections import Counter
@@ -15,6 +15,7 @@ from mailrank.model.network import ScoredMail
 from mailrank.model.ranker import Ranker
 from mailrank.model.variables import NAMES
 from mailrank.scoring.snapshot import load_vectors
+from mailrank.state.settled import recent_mail
 from mailrank.state.vectors import Ids, all_blocks
 from mailrank.views.questions.question import TRAITS, YES_NO
 from mailrank.views.search.smart.postings import counts_in
@@ -30,7 +31,7 @@ SAMPLE = 3000  # the latest messages, from which the groups' trees are learned
 
 
 class Scored(NamedTuple):
-    """An entry for each message that has a score, in the order of their ids."""
+    """An entry for each message that has a score, in order of arrival."""
 
     ids: Ids
     probabilities: NDArray[np.float64]
@@ -40,8 +41,8 @@ class Scored(NamedTuple):
 
 
 def read_scored(transaction: Transaction) -> Scored | None:
-    """Read every score, or give None if there is none."""
-    if not (rows := transaction.scores.with_messages()):
+    """Read the scores of the recent mail, or give None if there is none."""
+    if not (rows := transaction.scores.with_messages(recent_mail(transaction))):
         return None
     ids, probabilities, contexts, envelopes, labels = zip(*rows, strict=True)
     return Scored(

@@ -1,0 +1,58 @@
+"""The history as it stood long ago in a very large mailbox, so that a walk need not start from the first message.
+
+It serves for as long as nothing before that time has changed: not a message, a mark or a label.
+"""
+
+from contextlib import suppress
+
+from msgspec import DecodeError, Struct, msgpack
+
+from mailrank.model.records import Owner
+from mailrank.runtime.data_versions import MODEL_VERSION
+from mailrank.state.journal import Action
+from mailrank_storage import Transaction
+from mailrank_storage.queries.spans import Span
+
+RECENT_MESSAGES = 100_000  # the latest, which are never settled
+MOST_UNSETTLED = 150_000
+
+_NAME = "settled"
+
+
+class Settled(Struct, frozen=True):
+    until: int  # it covers the mail that arrived before this time
+    owner: Owner
+    fingerprint: list[int]
+    tallies: dict[str, bytes]
+    # The `Trail` of those of its messages that may yet be learned from.
+    handled: bytes
+    context: bytes
+    version: int
+
+
+def recent_mail(transaction: Transaction) -> Span:
+    return Span(since=transaction.messages.arrival_from_last(RECENT_MESSAGES))
+
+
+def time_to_settle(transaction: Transaction) -> int | None:
+    """Give the time before which mail is to be settled, or None if the mailbox is too small for that."""
+    is_large = transaction.messages.arrival_from_last(MOST_UNSETTLED) is not None
+    return recent_mail(transaction).since if is_large else None
+
+
+def fingerprint(transaction: Transaction, until: int) -> list[int]:
+    return transaction.fingerprints.before(until, (Action.MOVE, Action.DISMISS, Action.ARCHIVE))
+
+
+def read_settled(transaction: Transaction, owner: Owner) -> Settled | None:
+    """Give the settled history, if there is one that still holds and has not fallen too far behind."""
+    with suppress(DecodeError):  # there is none, or an earlier version's
+        settled = msgpack.decode(transaction.state.get(_NAME) or b"", type=Settled)
+        is_near = settled.until > (transaction.messages.arrival_from_last(MOST_UNSETTLED) or 0)
+        if is_near and (settled.owner, settled.version) == (owner, MODEL_VERSION):
+            return settled if settled.fingerprint == fingerprint(transaction, settled.until) else None
+    return None
+
+
+def write_settled(transaction: Transaction, settled: Settled | None) -> None:
+    transaction.state.set(_NAME, msgpack.encode(settled) if settled else b"")

@@ -1,0 +1,88 @@
+"""In a very large mailbox a refinement starts from the settled history. Here, "very large" is over 90 messages."""
+
+import pytest
+
+import mailrank
+from mailrank.scoring.snapshot import take_snapshot
+from mailrank.state import settled
+from mailrank.state.profile import Profile
+from tests.mail import mail, small_talk
+
+OLD = "<shop3@example.org>"
+
+
+@pytest.fixture
+def large(ranked, maildir, monkeypatch):
+    monkeypatch.setattr(settled, "RECENT_MESSAGES", 60)
+    monkeypatch.setattr(settled, "MOST_UNSETTLED", 90)
+    small_talk(maildir)
+    maildir.put(mail("forgotten", 30, sender="lead@lead.example"))
+    ranked("sync")
+    ranked("refine")
+    return ranked
+
+
+def resumes(cli):
+    with Profile(cli.home) as profile, profile.store.read() as transaction:
+        return take_snapshot(transaction).since is not None
+
+
+def from_the_start(cli):
+    with Profile(cli.home) as profile, profile.store.write() as transaction:
+        settled.write_settled(transaction, None)
+    cli("refine")
+    return cli.scores(), cli.status(), cli("why", OLD)
+
+
+def test_a_refinement_from_the_settled_history_equals_one_from_the_start(large, maildir):
+    maildir.put(mail("latest", 1400, sender="lead@lead.example"))
+    large("sync")
+    large("label", "relevant", "<shop54@example.org>")
+    assert resumes(large)
+    large("refine")
+    assert resumes(large)
+    scores, inferred, why = large.scores(), large.status()["inferred"], large("why", OLD)
+    assert "<forgotten@example.org>" in scores
+    whole, status, whole_why = from_the_start(large)
+    assert (scores, inferred, why) == (pytest.approx(whole), status["inferred"], whole_why)
+
+
+def test_a_label_on_settled_mail_is_learned_from(large):
+    before = large.scores()["<shop@example.org>"]
+    large("label", "relevant", OLD)
+    assert not resumes(large)
+    large("refine")
+    assert resumes(large)
+    assert large.scores()["<shop@example.org>"] > before
+
+
+@pytest.mark.parametrize("change", ["read", "deleted", "added", "done"])
+def test_any_change_to_settled_mail_is_noticed(large, maildir, change):
+    path = next(maildir.root.glob("*/*.forgotten*"))
+    if change == "read":
+        path.rename(maildir.root / "cur" / f"{path.name.partition(':')[0]}:2,S")
+    elif change == "deleted":
+        path.unlink()
+    elif change == "added":
+        maildir.put(mail("found", 31), "S")
+    else:
+        large("done", "<forgotten@example.org>")
+    with mailrank.open(large.home) as opened:
+        for source in opened.follow():
+            source.sync()
+    assert not resumes(large)
+
+
+def test_settled_mail_that_is_marked_unread_gets_todays_score(large, maildir):
+    large("label", "relevant", *(f"<shop{day}@example.org>" for day in range(50, 55)))
+    large("refine")
+    path = next(maildir.root.glob("cur/*.shop3:*"))
+    path.rename(str(path).removesuffix("S"))
+    large("sync")
+    with mailrank.open(large.home) as opened:
+        assert large.scores()[OLD] == pytest.approx(opened.why(OLD).probability, abs=1e-4)
+
+
+def test_forgetting_a_sender_leaves_no_trace_in_the_settled_history(large):
+    large("forget", "shop@shop.example")
+    assert b"shop.example" not in (large.home / "mailrank.db").read_bytes()
