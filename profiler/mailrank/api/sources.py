@@ -34,8 +34,6 @@ def add(
     seconds, and then calls `on_first_list`; turn `first_list` off if nobody is waiting.
     A `master_user` signs in on the user's behalf, with their own secret.
     """
-    from mailrank.scoring.first_ranking import rank_so_far
-    from mailrank.scoring.refiner import refine
     from mailrank.sources.registry import driver_for
     from mailrank.sync import accounts
 
@@ -54,6 +52,8 @@ def add(
     driver_for(account.address).sign_in(account, dialogue)
 
     def rank_first() -> None:
+        from mailrank.scoring.first_ranking import rank_so_far
+
         rank_so_far(profile)
         if on_first_list:
             on_first_list()
@@ -61,6 +61,8 @@ def add(
     synced, remarks = accounts.add_source(
         profile, account, _several(me), progress=progress, first_look=FirstLook(rank_first) if first_list else None
     )
+    from mailrank.scoring.refiner import refine  # not sooner, or the import would wait for the arithmetic to load
+
     refined = refine(profile, guarded=False, progress=progress)
     return Added(account.address, synced, refined, accounts.describe_owner(profile, account.address), remarks)
 

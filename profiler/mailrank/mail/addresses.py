@@ -25,22 +25,26 @@ class Mailbox(NamedTuple):
     name: str
 
 
+class Recipients(NamedTuple):
+    addresses: tuple[str, ...]  # distinct
+    names: str  # as one text. A name that is itself an address is left out.
+
+
+NOBODY = Recipients((), "")
+
+
 def addresses(values: list[str]) -> tuple[str, ...]:
-    """Give the distinct addresses in the values of a header. One that is malformed does not spoil the others."""
-    return _addresses_and_names(",".join(values))[0]
-
-
-def display_names(values: list[str]) -> str:
-    """Give the names that go with those addresses, as one text. A name that is itself an address is left out."""
-    return _addresses_and_names(",".join(values))[1]
+    """Give the distinct addresses in the values of a header."""
+    return recipients_in(",".join(values)).addresses
 
 
 @lru_cache(CACHED)
-def _addresses_and_names(value: str) -> tuple[tuple[str, ...], str]:
+def recipients_in(value: str) -> Recipients:
+    """Read a header such as To. An address that is malformed does not spoil the others."""
     found = _parse(value)
     names = [decode_words(name) for name, _ in found if name]
     distinct = tuple(dict.fromkeys([address.lower() for _, address in found]))
-    return distinct, ", ".join([name for name in names if "@" not in name])
+    return Recipients(distinct, ", ".join([name for name in names if "@" not in name]) if names else "")
 
 
 @lru_cache(CACHED)
@@ -54,6 +58,7 @@ def mailboxes(value: str) -> tuple[Mailbox, ...]:
     return tuple(Mailbox(address.lower(), _readable(name)) for name, address in found)
 
 
+@lru_cache(CACHED)
 def first_mailbox(value: str) -> Mailbox:
     """Give the mailbox that a header names. If it has no address, all of it is the name."""
     found = mailboxes(value)

@@ -11,13 +11,16 @@ from fast_mail_parser import parse_email
 
 DETECTION_BYTES = 4000  # the detector reads a few megabytes a second
 
+_EXTEND_ASCII = ("us-ascii", "utf-8", "iso-8859-", "windows-125")
 _BEYOND_ASCII = re.compile(rb"[\x80-\xff]")
 _ENCODED_WORDS = re.compile(r"(?:=\?[^?\s]+\?[bq]\?[!->@-~ ]*\?=(?:\s+(?==\?))?)+", re.IGNORECASE)
 
 
 def decode_text(data: bytes, label: str = "") -> str:
+    if label.startswith(_EXTEND_ASCII) and data.isascii():  # by far the commonest case
+        return data.decode()
     if label == "utf-8" or not is_charset(label):
-        with suppress(UnicodeDecodeError):  # by far the commonest case
+        with suppress(UnicodeDecodeError):
             return data.decode().removeprefix("\ufeff")
     if not is_charset(label):
         start = next(_BEYOND_ASCII.finditer(data)).start()

@@ -21,21 +21,32 @@ _LOCAL_HEADERS = (
 )
 
 
-def cues_of(content: Content, text: str, new_text: str, *, reply: bool, forward: bool, forged: bool) -> int:
+def thread_cues(says_reply: bool, says_forward: bool, references: tuple[str, ...]) -> int:
+    """Tell a reply from a forward, by the subject and else by whether earlier mail is cited."""
+    return _CUE["FORWARD"] if says_forward else _CUE["REPLY"] if says_reply or references else 0
+
+
+def cues_of(content: Content, text: str, new_text: str, of_thread: int, is_forged: bool) -> int:
     headers = content.headers
-    precedence = headers.get("precedence", [""])[0].lower()
-    cues = (
-        _CUE["ATTACHMENT"] * bool(content.files)
-        | _CUE["LINK"] * has_new_link(text, new_text)
-        | _CUE["BULK"] * ("list-unsubscribe" in headers or precedence in ("bulk", "list", "junk"))
-        | _CUE["AUTOMATIC"] * (not headers.get("auto-submitted", ["no"])[0].lower().startswith("no"))
-        | _CUE["FORGED"] * forged
-        | _CUE["ENCRYPTED"] * (content.encrypted or new_text.startswith("-----BEGIN PGP MESSAGE"))
-        | _CUE["DAMAGED"] * (content.damaged or not ("from" in headers or "subject" in headers))
-        | _CUE["REPLY"] * reply
-        | _CUE["FORWARD"] * forward
-        | _CUE["UNDELIVERED"] * ("received" not in headers)
-    )
+    cues = of_thread
+    if content.files:
+        cues |= _CUE["ATTACHMENT"]
+    if has_new_link(text, new_text):
+        cues |= _CUE["LINK"]
+    if "precedence" in headers and headers["precedence"][0].lower() in ("bulk", "list", "junk"):
+        cues |= _CUE["BULK"]
+    if "auto-submitted" in headers and not headers["auto-submitted"][0].lower().startswith("no"):
+        cues |= _CUE["AUTOMATIC"]
+    if is_forged:
+        cues |= _CUE["FORGED"]
+    if content.encrypted or new_text.startswith("-----BEGIN PGP MESSAGE"):
+        cues |= _CUE["ENCRYPTED"]
+    if content.damaged or not ("from" in headers or "subject" in headers):
+        cues |= _CUE["DAMAGED"]
+    if "list-unsubscribe" in headers:
+        cues |= _CUE["BULK"]
+    if "received" not in headers:
+        cues |= _CUE["UNDELIVERED"]
     for kind in content.types:
         cues |= _TYPE_CUES.get(kind, 0)
     return cues

@@ -8,7 +8,7 @@ from functools import lru_cache
 HEADER_CHARACTERS = 60_000  # about 2,000 recipients
 LINE_CHARACTERS = 500
 REFERENCES = 4  # the root and the nearest ancestors are enough to thread
-CACHED = 256  # senders, recipients and subjects come in runs
+CACHED = 2048  # senders, recipients and subjects come in runs
 PLAUSIBLE_TIMES = range(315_532_800, 4_102_444_800)  # 1980 to 2100
 
 Headers = dict[str, list[str]]  # by lower-case name, the topmost value first

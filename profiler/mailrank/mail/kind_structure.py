@@ -4,8 +4,10 @@ The examples that the words are fitted on have no headers, so these weights are 
 """
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
+from mailrank.mail.headers import CACHED
 from mailrank.mail.kinds import Kind
 from mailrank.mail.message import Cue, Message
 
@@ -54,9 +56,10 @@ _RESERVATION = Evidence(-6, 3, Kind.BOOKING)
 _BULK, _AUTOMATIC, _HTML, _LINK = map(int, (Cue.BULK, Cue.AUTOMATIC, Cue.HTML, Cue.LINK))
 _FORWARD, _ENCRYPTED = int(Cue.FORWARD), int(Cue.ENCRYPTED)
 _NO_REPLY = re.compile(r"no.?reply|not.?reply|notif|mailer|daemon|bounce|alert|newsletter|automat|system")
-_WAY_OUT = re.compile(
-    r"unsubscribe|opt.out|abmelden|abbestellen|désabonn|désinscri|de baja|disiscriv|descadastr|afmelden|uitschrijv"
-    r"|отписат|配信停止|退订|수신거부"
+# Looking for each in turn is three times as quick as one pattern for all.
+_WAYS_OUT = (
+    *("unsubscribe", "opt out", "opt-out", "abmelden", "abbestellen", "désabonn", "désinscri", "de baja", "disiscriv"),
+    *("descadastr", "afmelden", "uitschrijv", "отписат", "配信停止", "退订", "수신거부"),
 )
 
 
@@ -67,12 +70,12 @@ def structure_of(message: Message) -> Evidence:
     if hinted.personal == CERTAIN:
         return hinted
     is_bulk = bool(cues & _BULK)
-    offers_way_out = is_bulk or bool(_WAY_OUT.search(text[-FOOTER_CHARACTERS:].lower()))
+    offers_way_out = is_bulk or any(map(text[-FOOTER_CHARACTERS:].lower().__contains__, _WAYS_OUT))
     personal = (
         -6 * is_bulk
         - 2.5 * (offers_way_out and not is_bulk)
         - 6 * bool(cues & _AUTOMATIC)
-        - 5 * bool(_NO_REPLY.search(envelope.sender.partition("@")[0]))
+        - 5 * _takes_no_replies(envelope.sender)
         - 1 * bool(cues & _HTML and cues & _LINK)
         + (3 if envelope.length < CURT_CHARACTERS else 1) * (not cues & (_HTML | _LINK))
         + 2 * bool(envelope.references)
@@ -85,6 +88,12 @@ def structure_of(message: Message) -> Evidence:
     return Evidence(personal + hinted.personal, urgent + hinted.urgent, hinted.kind)
 
 
+@lru_cache(CACHED)
+def _takes_no_replies(sender: str) -> bool:
+    return bool(_NO_REPLY.search(sender.partition("@")[0]))
+
+
+@lru_cache(CACHED)
 def _hinted(hints: str) -> Evidence:
     """What the first hint that says anything says."""
     for hint in hints.split():

@@ -60,9 +60,19 @@ class Content(Struct):
 
 def read_content(raw: bytes) -> Content:
     """Read whatever can be read of a message. It never raises."""
-    head, rest = parts.split_message(raw)
-    head = parts.without_bulk(head)
-    content = _read(head, rest)
+    return read_contents([raw])[0]
+
+
+def read_contents(raws: Sequence[bytes]) -> list[Content]:
+    """Read some messages, taking all through each step before the next."""
+    heads, rests = zip(*map(parts.split_message, raws), strict=True)
+    heads = tuple(map(parts.without_bulk, heads))
+    roots = list(map(_root_of, heads, rests))
+    return list(map(_mended, list(map(_content_under, roots, heads)), heads, rests))
+
+
+def _mended(content: Content, head: bytes, rest: bytes) -> Content:
+    """Read a message again, if the parser has misread it."""
     if not head.isascii():
         recoded = parts.head_as_utf8(head, content.charsets[0] if content.charsets else "")
         if recoded != head:
@@ -93,9 +103,18 @@ def html_of(page: Part) -> str:
 
 
 def _read(head: bytes, rest: bytes) -> Content:
+    return _content_under(_root_of(head, rest), head)
+
+
+def _root_of(head: bytes, rest: bytes) -> Part | None:
     try:
-        root = parts.parse_tree(head + rest)
+        return parts.parse_tree(head + rest)
     except ParseError:
+        return None
+
+
+def _content_under(root: Part | None, head: bytes) -> Content:
+    if root is None:
         return Content(parts.headers_alone(head), damaged=True)
     content = Content(parts.headers_of(root))
     _collect(root, content, content.headers)

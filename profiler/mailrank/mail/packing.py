@@ -1,13 +1,13 @@
 """Messages as the store holds them: MessagePack, with the text compressed."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
 from zlib import crc32
 
 import msgspec
 import zstandard
 
 from mailrank.mail.message import Body, Cue, Envelope, Message
+from mailrank.runtime.columns import by_column
 
 ZSTD_LEVEL = 1  # level -1 would save 3 µs a message, and cost 300 bytes
 
@@ -17,7 +17,7 @@ _decode_body = msgspec.msgpack.Decoder(Body).decode
 _DAMAGED = int(Cue.DAMAGED)
 
 
-class PackedMessage(NamedTuple):
+class PackedMessage(msgspec.Struct, frozen=True, gc=False):
     key: str
     message_id: str
     arrival: int | None  # None if nothing shows when it came
@@ -31,19 +31,17 @@ class PackedMessage(NamedTuple):
 def pack_messages(messages: Sequence[Message], arrivals: Sequence[int | None]) -> list[PackedMessage]:
     envelopes = [pack_envelope(message.envelope) for message in messages]
     bodies = pack_bodies(message.body for message in messages)
-    return [
-        PackedMessage(
-            key=message.key,
-            message_id=message.envelope.message_id,
-            arrival=arrival,
-            received=message.received,
-            digest=crc32(body, crc32(envelope)),
-            damaged=bool(message.envelope.cues & _DAMAGED),
-            envelope=envelope,
-            body=body,
-        )
-        for message, arrival, envelope, body in zip(messages, arrivals, envelopes, bodies, strict=True)
-    ]
+    return by_column(
+        PackedMessage,
+        key=[message.key for message in messages],
+        message_id=[message.envelope.message_id for message in messages],
+        arrival=arrivals,
+        received=[message.received for message in messages],
+        digest=map(crc32, bodies, map(crc32, envelopes)),
+        damaged=[message.envelope.cues & _DAMAGED > 0 for message in messages],
+        envelope=envelopes,
+        body=bodies,
+    )
 
 
 def pack_bodies(bodies: Iterable[Body]) -> list[bytes]:

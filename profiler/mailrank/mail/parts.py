@@ -1,13 +1,16 @@
 """A message as the MIME parser gives it: a tree of parts, each with its headers and bytes."""
 
 import re
+import sys
 from base64 import b64decode
 from contextlib import suppress
+from functools import lru_cache
+from typing import NamedTuple
 
 from fast_mail_parser import ParseError, PyLazyMimePart, parse_email_tree
 
 from mailrank.mail.charsets import decode_text, is_charset
-from mailrank.mail.headers import Headers
+from mailrank.mail.headers import CACHED, Headers
 
 META_BYTES = 2000  # how far into a page its charset is looked for
 
@@ -27,6 +30,14 @@ _DELETES_SPACE = re.compile(r"""delsp\s*=\s*["']?yes""", re.IGNORECASE)
 _BASE64_HEADER = re.compile(rb"^content-transfer-encoding:[ \t]*base64", re.IGNORECASE | re.MULTILINE)
 _BASE64_LINES = re.compile(rb"\s*+(?:[A-Za-z0-9+/]++(?:[ \t]*+(?:\r?\n|\Z)|(?==)))*+")
 _DECODE_HERE = "x-mailrank-encoding"
+
+
+class _Parameters(NamedTuple):
+    """Of a text's Content-Type."""
+
+    charset: str
+    is_flowed: bool
+    deletes_space: bool
 
 
 def split_message(raw: bytes) -> tuple[bytes, bytes]:
@@ -69,13 +80,18 @@ def parse_tree(raw: bytes) -> Part:
 def headers_of(part: Part) -> Headers:
     """Give a part's headers, with their encoded words decoded."""
     written = part.headers
-    names = "\n".join(written).lower()
-    headers = dict(zip(names.split("\n"), written.values(), strict=False))
-    if len(headers) != len(written) or " " in names or "\t" in names:  # a name is spelled in two ways, or badly
+    names = _lower_case(tuple(written))
+    headers = dict(zip(names, written.values(), strict=False))
+    if len(headers) != len(written):  # a name is spelled in two ways
         headers = {}
-        for name, values in written.items():
-            headers.setdefault(name.rstrip().lower(), []).extend(values)
+        for name, values in zip(names, written.values(), strict=True):
+            headers.setdefault(name, []).extend(values)
     return headers
+
+
+@lru_cache(CACHED)
+def _lower_case(names: tuple[str, ...]) -> list[str]:
+    return [sys.intern(name.rstrip().lower()) for name in names]
 
 
 def structured_headers(head: bytes) -> Headers:
@@ -97,8 +113,7 @@ def bytes_of(part: Part, headers: Headers) -> bytes:
 
 def charset_of(headers: Headers, page: bytes = b"") -> str:
     """Give the charset that a part's headers name, or else the one that its HTML does, or nothing."""
-    declared = _CHARSET.search(headers.get("content-type", [""])[0])
-    label = declared[1].lower() if declared else ""
+    label = _parameters(headers.get("content-type", [""])[0]).charset
     if page and not is_charset(label) and (meta := _CHARSET.search(page[:META_BYTES].decode("latin-1"))):
         return meta[1].lower().replace("utf-16", "utf-8")  # a page whose tags read as ASCII is not in UTF-16
     return label
@@ -106,16 +121,21 @@ def charset_of(headers: Headers, page: bytes = b"") -> str:
 
 def unwrap(text: str, headers: Headers) -> str:
     """Join the lines that the sender's program broke softly (RFC 3676)."""
-    content_type = headers.get("content-type", [""])[0]
-    if not _FLOWED.search(content_type):
+    parameters = _parameters(headers.get("content-type", [""])[0])
+    if not parameters.is_flowed:
         return text
     import formatflowed
 
     lines = text.replace("\r", "").replace("\n", "\r\n").encode()
-    paragraphs = formatflowed.decode(
-        lines, character_set="utf-8", delete_space=bool(_DELETES_SPACE.search(content_type))
-    )
+    paragraphs = formatflowed.decode(lines, character_set="utf-8", delete_space=parameters.deletes_space)
     return "\n".join(f"{'>' * kind['quotedepth']} {line}" if kind["quotedepth"] else line for kind, line in paragraphs)
+
+
+@lru_cache(CACHED)
+def _parameters(content_type: str) -> _Parameters:
+    declared = _CHARSET.search(content_type)
+    is_flowed, deletes_space = bool(_FLOWED.search(content_type)), bool(_DELETES_SPACE.search(content_type))
+    return _Parameters(declared[1].lower() if declared else "", is_flowed, deletes_space)
 
 
 def headers_alone(head: bytes) -> Headers:

@@ -1,6 +1,6 @@
 """A list from the little that an import has stored so far. The refinement at its end replaces it."""
 
-from mailrank.model.learning import learn
+from mailrank.model.learning import SEARCH, learn
 from mailrank.scoring.pending import score_new
 from mailrank.scoring.scores import rank, store_ranking
 from mailrank.scoring.snapshot import load_vectors, take_snapshot
@@ -14,7 +14,8 @@ def rank_so_far(profile: Profile) -> None:
         ranking = None
         if read_bookmark(transaction) is None:
             snapshot = take_snapshot(transaction)
-            ranker = learn(snapshot.walk, load_vectors(transaction, snapshot.walk.ids), snapshot.bookmark.owner)
+            vectors = load_vectors(transaction, snapshot.walk.ids)
+            ranker = learn(snapshot.walk, vectors, snapshot.bookmark.owner, SEARCH._replace(most_tests=0))
             ranking = rank(transaction, snapshot, ranker, profile.settings.threshold)
     if ranking is None:
         score_new(profile)

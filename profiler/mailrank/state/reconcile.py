@@ -3,6 +3,7 @@
 import time
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from mailrank.mail.marks import Marks, Role
@@ -96,6 +97,12 @@ def _remove(transaction: Transaction, rows: list[MessageRow], *, keep: bool) -> 
 
 def is_draft(roles: int) -> bool:
     return roles & WRITTEN == _DRAFTS
+
+
+@cache
+def has_consequences(marks: int, roles: int) -> bool:
+    """Whether `follow` can have anything to do for a message that stands so."""
+    return Standing(marks, roles).unread or bool(roles & _FEEDBACK_ROLES)
 
 
 def follow(transaction: Transaction, shifts: Sequence[Shift], *, importing: bool) -> None:

@@ -20,7 +20,7 @@ from mailrank_storage import Store
 from mailrank_storage.queries.sources import SourceRow
 
 # A commit rewrites pages all over the indexes. Batches grow with the store, which keeps the cost of a message level.
-STORE_OVER_BATCH = 12
+STORE_OVER_BATCH = 6
 BATCH_MESSAGES = 40_000  # at most: they wait in memory, and other writers wait for their commit
 BATCH_SECONDS = 10  # a slow download is stored this often, so a kill loses little
 

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from mailrank.mail import notes
 from mailrank.mail.parsing import parse_all
 from mailrank.sources.contract import Parcel
@@ -23,7 +25,7 @@ class Intake(NamedTuple):
         messages = []
         for message in self.indexed.messages:
             last = message.arrival or last
-            messages.append(message if message.arrival else message._replace(arrival=last))
+            messages.append(message if message.arrival else replace(message, arrival=last))
         return self.indexed._replace(messages=messages)
 
 

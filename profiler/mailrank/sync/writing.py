@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
+from functools import lru_cache
 
 from mailrank.mail.standing import Standing, standing
 from mailrank.runtime.data_versions import PARSER_VERSION
@@ -11,13 +12,15 @@ from mailrank.state.content import add_vectors, replace_content
 from mailrank.state.families import Member
 from mailrank.state.indexing import Indexed
 from mailrank.state.labels import claim_waiting
-from mailrank.state.reconcile import Shift, follow, reconcile
+from mailrank.state.reconcile import Shift, follow, has_consequences, reconcile
 from mailrank.sync.intake import Intake
 from mailrank.sync.matching import Matching
 from mailrank.sync.redaction import digest_of
 from mailrank_storage import Transaction
 from mailrank_storage.queries.messages import MessageRow, Parsed
 from mailrank_storage.queries.rereads import Reread
+
+_standing = lru_cache(standing)
 
 
 def write_intake(
@@ -47,6 +50,7 @@ def write_intake(
     shifts = [
         Shift(message=row.id, key=row.key, label=None, roles_before=0, now=Standing(marks=row.marks, roles=row.roles))
         for row in rows
+        if has_consequences(row.marks, row.roles)
     ]
     follow(transaction, shifts, importing=importing)
     claim_waiting(transaction, ((row.id, row.key, row.message_id) for row in rows))
@@ -73,15 +77,15 @@ def _add_messages(
     if matching.returned:
         transaction.gone.remove(matching.returned)
         mark_history_stale(transaction)
-    copies_of = defaultdict(list)
+    copies_of: dict[Member, tuple[tuple[int, int], ...]] = defaultdict(tuple)
     for place, member in matching.members.items():
-        copies_of[member].append((found[place].role, found[place].marks))
+        copies_of[member] += ((found[place].role, found[place].marks),)
     places, ids = sorted(fresh), list(transaction.messages.reserve_ids(len(fresh)))
     block = add_vectors(transaction, indexed, ids, places)
     rows, bodies = [], []
     for message, place in zip(ids, places, strict=True):
         member, content = fresh[place], indexed.messages[place]
-        member.id, now = message, standing(copies_of[member])
+        member.id, now = message, _standing(copies_of[member])
         rows.append(
             MessageRow(
                 id=message,
