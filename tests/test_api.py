@@ -1,15 +1,18 @@
 """The Python interface, as the manual gives it."""
 
+import ast
+import inspect
 import os
 import re
 import subprocess
 import sys
+from importlib import import_module
 from pathlib import Path
 
 import pytest
 
 from mailrank import open as open_profile
-from mailrank.api import Mailrank
+from mailrank.api import Mailrank, records
 from mailrank.api.records import MailrankError
 from tests.mail import office
 
@@ -52,3 +55,11 @@ def test_the_table_of_promises_names_tests_that_there_are():
     named = re.findall(r"`((?:\w+/)?test_\w+\.py)(?:::(\w+))?`", (ROOT / "docs" / "architecture.md").read_text())
     assert len(named) >= 9
     assert [test for file, test in named if f"def {test}" not in (ROOT / "tests" / file).read_text()] == []
+
+
+def test_every_record_that_type_checkers_are_told_of_can_be_imported():
+    tree = ast.parse(inspect.getsource(records))
+    imports = [node for node in ast.walk(tree) if isinstance(node, ast.ImportFrom)]
+    for module, name in ((node.module, name) for node in imports for name in node.names):
+        assert getattr(records, name.asname or name.name) is getattr(import_module(module), name.name)
+    assert not hasattr(records, "Nothing")

@@ -1,12 +1,18 @@
 """Backing up a whole profile, and restoring one."""
 
+from __future__ import annotations
+
 import os
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from mailrank.api.records import Backup, Progress, Restored
+from mailrank.api.records import Progress
 from mailrank.api.session import Session
 from mailrank.runtime.progress import silent
 from mailrank.state.profile import default_folders
+
+if TYPE_CHECKING:
+    from mailrank.api.records import Backup, Restored
 
 
 def backup(session: Session, file: str | os.PathLike[str], *, progress: Progress = silent) -> Backup:

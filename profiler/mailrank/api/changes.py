@@ -1,17 +1,19 @@
 """Changes to mailboxes. Each is off until it is switched on or asked for, is journalled first, and can be undone."""
 
-from collections.abc import Sequence
+from __future__ import annotations
 
-from mailrank.actions.steps import SWITCHES
-from mailrank.api.records import Band, DigestSection, Finished, MailrankError, Preview, Progress, Run
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from mailrank.api.records import Band, MailrankError, Progress
 from mailrank.api.searching import matching_in_store
 from mailrank.api.session import Session
 from mailrank.api.status import set_setting
 from mailrank.runtime.progress import silent
 from mailrank.state.journal import LAST_REQUEST
-from mailrank.state.service_status import read_service_status
-from mailrank.views.digest import read_digest
-from mailrank.views.selection import select_messages
+
+if TYPE_CHECKING:
+    from mailrank.api.records import DigestSection, Finished, Preview, Run
 
 
 def done(
@@ -33,6 +35,8 @@ def done(
     The mail leaves the list at once. Without `wait`, a running service is left to change the sources.
     """
     from mailrank.actions.finishing import finish
+    from mailrank.state.service_status import read_service_status
+    from mailrank.views.selection import select_messages
 
     if matching is not None and not matching.strip():
         raise MailrankError("The query is blank. Say which mail you are done with.")
@@ -45,11 +49,15 @@ def done(
 
 def digest(session: Session) -> list[DigestSection]:
     """What waits in Later, by kind and sender."""
+    from mailrank.views.digest import read_digest
+
     return read_digest(session.profile)
 
 
 def actions_on(session: Session) -> dict[str, bool]:
     """The setting for each action, and whether it is switched on."""
+    from mailrank.actions.steps import SWITCHES
+
     return {name: getattr(session.settings, name) for name in SWITCHES}
 
 

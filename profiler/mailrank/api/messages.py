@@ -1,7 +1,13 @@
 """What a reading pane shows: a whole message, and its thread. A message is named by its short id or its Message-ID."""
 
-from mailrank.api.records import Reading, WholeMessage
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from mailrank.api.session import Session
+
+if TYPE_CHECKING:
+    from mailrank.api.records import Reading, WholeMessage
 
 
 def fetch(session: Session, message: str) -> WholeMessage:

@@ -1,17 +1,18 @@
 """Learning the network, its versions, and what it can be asked."""
 
+from __future__ import annotations
+
 from typing import TYPE_CHECKING
 
 from mailrank.api.rebuilding import rebuilding_first
-from mailrank.api.records import Insights, Opinions, Progress, Refined, Version
+from mailrank.api.records import Progress
 from mailrank.api.session import Session
 from mailrank.runtime.progress import silent
-from mailrank.scoring.versions import list_versions
-from mailrank.views.insights import keeping
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
+    from mailrank.api.records import Insights, Opinions, Refined, Version
     from mailrank.views.questions.answering import Answer
 
 
@@ -31,6 +32,8 @@ def rollback(session: Session, network: int | None = None, *, progress: Progress
 
 def models(session: Session) -> list[Version]:
     """The networks that are kept, newest first."""
+    from mailrank.scoring.versions import list_versions
+
     return list_versions(session.profile)
 
 
@@ -43,7 +46,7 @@ def export_network(session: Session) -> str:
 
 
 @rebuilding_first
-def evaluate(session: Session, *, progress: Progress = silent) -> "DataFrame":
+def evaluate(session: Session, *, progress: Progress = silent) -> DataFrame:
     """Replay the owner's mail in order, and compare the ranking with simpler ones."""
     from mailrank.views.evaluation import evaluation_report
 
@@ -51,7 +54,7 @@ def evaluate(session: Session, *, progress: Progress = silent) -> "DataFrame":
 
 
 @rebuilding_first
-def query(session: Session, *conditions: str) -> "Answer":
+def query(session: Session, *conditions: str) -> Answer:
     """How likely mail is to matter, given conditions such as "from=example.org" and "addressed=cc"."""
     from mailrank.views.questions.question import read_question
 
@@ -80,10 +83,14 @@ def insights(session: Session, *, progress: Progress = silent) -> Insights:
 
 def kept_insights(session: Session) -> Insights | None:
     """The insights that were last worked out, if they still hold."""
+    from mailrank.views.insights import keeping
+
     return keeping.kept_insights(session.profile)
 
 
 def insights_version(session: Session) -> object:
     """A value that is cheap to get, and changes with the network, the labels and the number of messages."""
+    from mailrank.views.insights import keeping
+
     with session.profile.store.read() as transaction:
         return keeping.read_basis(transaction)

@@ -1,19 +1,25 @@
 """The list, single messages and reasons. A message is named by its short id or its Message-ID."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from mailrank.api.rebuilding import rebuilding_first
-from mailrank.api.records import Band, Explanation, Item, Progress, Reading, Thread
+from mailrank.api.records import Band, Progress
 from mailrank.api.searching import matching_in_store
 from mailrank.api.session import Session
 from mailrank.runtime.progress import silent
 from mailrank.state import lookup
 from mailrank.state.lapses import lower_lapsed
-from mailrank.views.inbox import listing
-from mailrank.views.inbox.reading import read_message
-from mailrank.views.inbox.threads import list_threads
+
+if TYPE_CHECKING:
+    from mailrank.api.records import Explanation, Item, Reading, Thread
 
 
 def list_unread(session: Session, *, query: str = "", band: Band | None = None, limit: int | None = None) -> list[Item]:
     """Unread mail, most relevant first. A query keeps the messages that meet all its words and filters."""
+    from mailrank.views.inbox import listing
+
     lower_lapsed(session.profile)
     return listing.list_unread(session.profile, limit, band, _unread_matching(session, query))
 
@@ -31,12 +37,16 @@ def threads(
 
     Given a band, a thread has only its messages in that band or, `with_lower`, those in lower bands too.
     """
+    from mailrank.views.inbox.threads import list_threads
+
     lower_lapsed(session.profile)
     return list_threads(session.profile, limit, skip, band, _unread_matching(session, query), with_lower=with_lower)
 
 
 def bands(session: Session, *, query: str = "", progress: Progress = silent) -> dict[Band, int]:
     """How many unread messages each band holds, or how many that meet a query."""
+    from mailrank.views.inbox import listing
+
     lower_lapsed(session.profile)
     return listing.count_bands(session.profile, _unread_matching(session, query, progress))
 
@@ -64,6 +74,8 @@ def identify(session: Session, text: str) -> str:
 
 def show(session: Session, message: str) -> Reading:
     """A message's headers and text. It stays unread."""
+    from mailrank.views.inbox.reading import read_message
+
     return read_message(session.profile, message)
 
 

@@ -7,8 +7,6 @@ from typing import Concatenate, cast
 from mailrank.api.session import Arguments, Result, Session
 from mailrank.runtime.errors import OutdatedNetworkError
 from mailrank.runtime.progress import Progress, silent
-from mailrank.scoring.pending import rebuild_if_outdated
-from mailrank.scoring.versions import disown_network
 
 
 def rebuilding_first(
@@ -18,6 +16,9 @@ def rebuilding_first(
 
     @wraps(operation)
     def wrapped(session: Session, /, *arguments: Arguments.args, **options: Arguments.kwargs) -> Result:
+        from mailrank.scoring.pending import rebuild_if_outdated
+        from mailrank.scoring.versions import disown_network
+
         progress = cast(Progress, options.get("progress", silent))
         rebuild_if_outdated(session.profile, progress=progress)
         try:

@@ -1,10 +1,16 @@
 """Search. Each operation that reads the index catches it up first, and tells `progress` if that takes a while."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from mailrank.api.rebuilding import rebuilding_first
-from mailrank.api.records import Order, Progress, Result, SearchPage, Span
+from mailrank.api.records import Progress
 from mailrank.api.session import Session
 from mailrank.runtime.progress import silent
-from mailrank.state.search_index import upkeep
+
+if TYPE_CHECKING:
+    from mailrank.api.records import Order, Result, SearchPage, Span
 
 
 def search(
@@ -13,7 +19,7 @@ def search(
     *,
     limit: int | None = None,
     skip: int = 0,
-    order: Order = Order.BEST,
+    order: Order | str = "best",
     progress: Progress = silent,
 ) -> list[Result]:
     """Find mail. `search_page` also counts it."""
@@ -27,7 +33,7 @@ def search_page(
     *,
     limit: int | None = None,
     skip: int = 0,
-    order: Order = Order.BEST,
+    order: Order | str = "best",
     snapshot: str | None = None,
     progress: Progress = silent,
 ) -> SearchPage:
@@ -36,6 +42,8 @@ def search_page(
     Pass the `snapshot` of one page when asking for another. Then no result is skipped or repeated, whatever has been
     labelled, read or delivered meanwhile. A session remembers its last 32; one that it has forgotten starts afresh.
     """
+    from mailrank.views.search.result import Order
+
     return session.searcher.page(query, Order(order), limit, skip, snapshot, progress)
 
 
@@ -66,14 +74,20 @@ def match_spans(_session: Session, query: str, text: str) -> list[Span]:
 
 def search_backlog(session: Session) -> int:
     """Return about how many messages wait to be indexed for search."""
+    from mailrank.state.search_index import upkeep
+
     return upkeep.count_backlog(session.profile)
 
 
 def update_search_index(session: Session, *, wait: bool = True, progress: Progress = silent) -> None:
     """Index them now. Without `wait`, it raises BusyError if another process is at that."""
+    from mailrank.state.search_index import upkeep
+
     upkeep.update_index(session.profile, progress, wait=wait)
 
 
 def update_search_index_soon(session: Session) -> None:
     """Index them now if they are few. If they are very many, start a process for it that may outlive this one."""
+    from mailrank.state.search_index import upkeep
+
     upkeep.update_index_soon(session.profile)

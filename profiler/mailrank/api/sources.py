@@ -1,14 +1,17 @@
 """Adding sources of mail, syncing them, and taking them away."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
 
-from mailrank.api.records import Added, Dialogue, MailrankError, Progress, Removed, SourceHealth, SourceStatus, Synced
+from mailrank.api.records import MailrankError, Progress
 from mailrank.api.session import Session
 from mailrank.runtime.progress import silent
-from mailrank.scoring.pending import bring_up_to_date
-from mailrank.sync.first_look import FirstLook
-from mailrank.views import status
+
+if TYPE_CHECKING:
+    from mailrank.api.records import Added, Dialogue, Removed, SourceHealth, SourceStatus, Synced
 
 
 def add(
@@ -36,6 +39,8 @@ def add(
     """
     from mailrank.sources.registry import driver_for
     from mailrank.sync import accounts
+    from mailrank.sync.first_look import FirstLook
+    from mailrank.sync.results import Added
 
     profile = session.profile
     account = accounts.account_for(
@@ -69,6 +74,7 @@ def add(
 
 def sync(session: Session, *, accept_empty: bool = False, progress: Progress = silent) -> list[Synced]:
     """Take in what has changed in each source, and score new mail. A source that fails says why in its result."""
+    from mailrank.scoring.pending import bring_up_to_date
     from mailrank.sync.accounts import reread_sources, sync_all
 
     results = sync_all(session.profile, accept_empty=accept_empty, progress=progress)
@@ -83,7 +89,9 @@ def sync(session: Session, *, accept_empty: bool = False, progress: Progress = s
 
 def remove(session: Session, source: str | os.PathLike[str], *, progress: Progress = silent) -> Removed:
     """Stop following a source. Its mail is not touched, and labels stay."""
+    from mailrank.scoring.pending import bring_up_to_date
     from mailrank.sync.accounts import remove_source, source_named
+    from mailrank.sync.results import Removed
 
     row = source_named(session.profile, os.fspath(source))
     if row is None:
@@ -112,12 +120,16 @@ def forget(session: Session, sender_or_source: str, *, progress: Progress = sile
 
 def sources(session: Session) -> list[SourceStatus]:
     """Each source, with how much mail it holds and how its last sync went."""
+    from mailrank.views import status
+
     with session.profile.store.read() as transaction:
         return status.read_sources(transaction)
 
 
 def source_health(session: Session) -> list[SourceHealth]:
     """How each source's last sync went. Unlike `sources`, this takes no longer in a large mailbox."""
+    from mailrank.views.status import SourceHealth
+
     with session.profile.store.read() as transaction:
         return [SourceHealth(row.address, row.synced, row.error) for row in transaction.sources.all()]
 

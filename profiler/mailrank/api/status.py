@@ -1,14 +1,19 @@
 """The state of a profile, and its settings."""
 
+from __future__ import annotations
+
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from mailrank.api.records import Settings, Status
+from mailrank.api.records import Settings
 from mailrank.api.session import Session
 from mailrank.state.profile import SETTINGS_FILE, default_folders
 from mailrank.state.settings import read_settings, write_setting
-from mailrank.views.status import read_status
+
+if TYPE_CHECKING:
+    from mailrank.api.records import Status
 
 # These open no database, so that a setting which names the wrong one can still be put right.
 __all__ = ["default_home", "default_settings_file", "read_settings", "write_setting"]
@@ -16,6 +21,8 @@ __all__ = ["default_home", "default_settings_file", "read_settings", "write_sett
 
 def status(session: Session) -> Status:
     """What is stored, what has been learned, and the health of the service and of each source."""
+    from mailrank.views.status import read_status
+
     return read_status(session.profile)
 
 

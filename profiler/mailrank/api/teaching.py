@@ -1,14 +1,18 @@
 """Labels and rules: what the user says of their mail."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
-from typing import BinaryIO, TextIO
+from typing import TYPE_CHECKING, BinaryIO, TextIO
 
 from mailrank.api.rebuilding import rebuilding_first
-from mailrank.api.records import Item, Labelled, MailrankError, Name, RuleSet
+from mailrank.api.records import MailrankError
 from mailrank.api.session import Session
 from mailrank.state import labels
-from mailrank.state import rules as stored_rules
 from mailrank.state.lookup import read_names
+
+if TYPE_CHECKING:
+    from mailrank.api.records import Item, Labelled, Name, RuleSet
 
 __all__ = ["export_labels", "import_labels", "label", "read_names", "rule", "rules", "triage"]
 
@@ -49,11 +53,15 @@ def rule(session: Session, word: str, target: str) -> RuleSet:
 
     The target is one or more addresses or domains, or else list:ID, subject:TEXT or kind:NAME.
     """
+    from mailrank.state import rules as stored_rules
+
     return stored_rules.set_rules(session.profile, target, _meaning(word, stored_rules.WORDS))
 
 
 def rules(session: Session) -> dict[str, bool]:
     """Each rule's target, with True for always and False for never."""
+    from mailrank.state import rules as stored_rules
+
     return stored_rules.list_rules(session.profile)
 
 

@@ -1,21 +1,22 @@
 """The steps of keeping a profile current, for a program that runs them on its own schedule, as the service does."""
 
+from __future__ import annotations
+
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING
 
-from mailrank.api.records import NewsFeed, PendingWork, Progress, Refined, ServiceStatus
+from mailrank.api.records import Progress
 from mailrank.api.session import Session
 from mailrank.runtime.progress import silent
-from mailrank.scoring import pending
-from mailrank.scoring.versions import is_outdated
-from mailrank.state import lapses, service_status
+from mailrank.state import lapses
 
 if TYPE_CHECKING:
     from mailrank.api.followed_source import FollowedSource
+    from mailrank.api.records import NewsFeed, PendingWork, Refined, ServiceStatus
     from mailrank.scoring.drift import Drift
 
 
-def follow(session: Session) -> "list[FollowedSource]":
+def follow(session: Session) -> list[FollowedSource]:
     """Each source, to be synced and waited on. None is connected to until it is used."""
     from mailrank.api.followed_source import FollowedSource
 
@@ -25,6 +26,8 @@ def follow(session: Session) -> "list[FollowedSource]":
 
 def pending_work(session: Session) -> PendingWork:
     """What it would take to bring the ranking up to date."""
+    from mailrank.scoring import pending
+
     return pending.pending_work(session.profile)
 
 
@@ -33,6 +36,8 @@ def rebuild_if_outdated(session: Session, *, progress: Progress = silent) -> Non
 
     The operations that need this do it themselves. Calling it first lets a program show its progress.
     """
+    from mailrank.scoring import pending
+
     pending.rebuild_if_outdated(session.profile, progress=progress)
 
 
@@ -48,6 +53,8 @@ def next_lapse(session: Session) -> int | None:
 
 def score_new(session: Session) -> None:
     """Score the mail that has been stored since the last scoring."""
+    from mailrank.scoring import pending
+
     pending.score_new(session.profile)
 
 
@@ -65,9 +72,10 @@ def refine_unless_pinned(session: Session, *, guarded: bool = True) -> Refined |
     return refine_unless_pinned(session.profile, guarded=guarded)
 
 
-def drift(session: Session) -> "Drift | None":
+def drift(session: Session) -> Drift | None:
     """How far recent mail differs from what the network learned from. None if there is too little to tell."""
     from mailrank.scoring.drift import measure_drift
+    from mailrank.scoring.versions import is_outdated
 
     with session.profile.store.read() as transaction:
         return None if is_outdated(transaction) else measure_drift(transaction)
@@ -81,17 +89,22 @@ def ranking_version(session: Session) -> object:
 
 def news(session: Session) -> NewsFeed:
     """A feed of the highly relevant mail that arrives from now on."""
+    from mailrank.views.news import NewsFeed
 
     return NewsFeed(session.profile)
 
 
 def as_service(session: Session) -> AbstractContextManager[None]:
     """Be the profile's one service while the block runs. It raises BusyError if there is another."""
+    from mailrank.state import service_status
+
     return service_status.sole_service(session.profile)
 
 
 def report_service(session: Session, status: ServiceStatus) -> None:
     """Say what `status` is to show of the service."""
+    from mailrank.state import service_status
+
     service_status.write_service_status(session.profile, status)
 
 

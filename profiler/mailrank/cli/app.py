@@ -3,76 +3,59 @@
 import io
 import os
 import sys
-from typing import Annotated, Any
+from importlib import import_module
+from typing import Annotated
 
 import typer
 
 from mailrank.api.records import MailrankError, StorageError
-from mailrank.cli import (
-    backups,
-    changes,
-    demo,
-    digest,
-    host,
-    inbox,
-    insights,
-    labels,
-    listing,
-    networks,
-    page,
-    search,
-    service,
-    setup,
-    sources,
-    status,
-    triage,
-)
 from mailrank.cli.terminal import tell
 
-COMMANDS: dict[str, dict[str, Any]] = {
+# Each is a module of this package and a function in it. Only the one that is run is imported.
+COMMANDS = {
     "Your mail": {
-        "demo": demo.demo,
-        "add": sources.add,
-        "sources": sources.sources,
-        "sync": sources.sync,
-        "remove": sources.remove,
-        "forget": sources.forget,
+        "demo": "demo.demo",
+        "add": "sources.add",
+        "sources": "sources.sources",
+        "sync": "sources.sync",
+        "remove": "sources.remove",
+        "forget": "sources.forget",
     },
     "Reading": {
-        "open": page.open_,
-        "list": listing.list_,
-        "search": search.search,
-        "show": inbox.show,
-        "why": inbox.why,
-        "digest": digest.digest,
-        "done": changes.done,
+        "open": "page.open_",
+        "list": "listing.list_",
+        "search": "search.search",
+        "show": "inbox.show",
+        "why": "inbox.why",
+        "digest": "digest.digest",
+        "done": "changes.done",
     },
     "Teaching": {
-        "label": labels.label,
-        "labels": labels.labels,
-        "triage": triage.triage,
-        "rule": labels.rule,
-        "rules": labels.rules,
+        "label": "labels.label",
+        "labels": "labels.labels",
+        "triage": "triage.triage",
+        "rule": "labels.rule",
+        "rules": "labels.rules",
     },
     "The network": {
-        "refine": networks.refine,
-        "insights": insights.insights,
-        "evaluate": networks.evaluate,
-        "query": networks.query,
-        "models": networks.models,
-        "rollback": networks.rollback,
+        "refine": "networks.refine",
+        "insights": "insights.insights",
+        "evaluate": "networks.evaluate",
+        "query": "networks.query",
+        "models": "networks.models",
+        "rollback": "networks.rollback",
     },
     "Running it": {
-        "setup": setup.setup,
-        "run": service.run,
-        "status": status.status,
-        "apply": changes.apply,
-        "undo": changes.undo,
-        "backup": backups.backup,
-        "restore": backups.restore,
-        "settings": status.settings,
-        "set": status.set_,
-        "host": host.host,
+        "setup": "setup.setup",
+        "run": "service.run",
+        "status": "status.status",
+        "apply": "changes.apply",
+        "undo": "changes.undo",
+        "backup": "backups.backup",
+        "restore": "backups.restore",
+        "settings": "status.settings",
+        "set": "status.set_",
+        "host": "host.host",
     },
 }
 _TAKE_A_QUERY = ("list", "search")  # in which -word is no option
@@ -105,10 +88,12 @@ def run(arguments: list[str]) -> int:
 def _app(arguments: list[str]) -> typer.Typer:
     app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode="markdown")
     app.callback()(_mailrank)
-    commands = {name: (command, panel) for panel, group in COMMANDS.items() for name, command in group.items()}
+    commands = {name: (place, panel) for panel, group in COMMANDS.items() for name, place in group.items()}
     # Typer inspects every command that it is given, which takes as long as the quick ones do.
     for name in arguments[:1] if arguments and arguments[0] in commands else commands:
-        command, panel = commands[name]
+        place, panel = commands[name]
+        module, function = place.split(".")
+        command = getattr(import_module(f"mailrank.cli.{module}"), function)
         if isinstance(command, typer.Typer):
             app.add_typer(command, name=name, rich_help_panel=panel)
             continue

@@ -1,12 +1,17 @@
 """What mailrank thinks of people, senders and kinds of mail, as text."""
 
+from __future__ import annotations
+
 import textwrap
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import typer
 
-from mailrank.api.records import Opinion, Opinions
 from mailrank.cli.terminal import columns, dim, fit, plain, say
+
+if TYPE_CHECKING:
+    from mailrank.api.records import Opinion, Opinions
 
 _MARGIN = " " * 8
 _RULES = {True: "always", False: "never"}

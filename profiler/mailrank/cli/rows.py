@@ -1,13 +1,19 @@
 """Messages as rows of a list."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
 from itertools import groupby
+from typing import TYPE_CHECKING
 
 import typer
 
 from mailrank.api import Mailrank
-from mailrank.api.records import Band, Item, Kind, Thread
+from mailrank.api.records import Band, Kind
 from mailrank.cli.terminal import briefly, columns, counted, dim, fit, say
+
+if TYPE_CHECKING:
+    from mailrank.api.records import Item, Thread
 
 _COLOURS = {Band.READ: "green", Band.UNSURE: "yellow", Band.LATER: "bright_black"}
 _BEFORE_SENDER = len("abcdefgh 100%  ")

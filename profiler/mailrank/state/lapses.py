@@ -6,9 +6,7 @@ from collections.abc import Iterable
 import msgspec
 
 from mailrank.mail.packing import unpack_envelope
-from mailrank.model.history import History
 from mailrank.model.lapses import SUPERSEDED, Lapse, lapse_of, patch_version
-from mailrank.model.records import Owner
 from mailrank.state.profile import Profile
 from mailrank_storage import Transaction
 from mailrank_storage.queries.messages import MessageRow
@@ -65,6 +63,9 @@ def _due(transaction: Transaction) -> list[int]:
 
 def _newest_version(transaction: Transaction, thread: int) -> int:
     """The latest version that has come of the patches in a thread, or 0 if none has."""
+    from mailrank.model.history import History  # reading the list seldom comes here
+    from mailrank.model.records import Owner
+
     return History(Owner.of([]), transaction.tallies.get).newer_versions[str(thread)].version
 
 
