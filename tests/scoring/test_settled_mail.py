@@ -1,4 +1,4 @@
-"""In a very large mailbox a refinement starts from the settled history. Here, "very large" is over 90 messages."""
+"""In a large mailbox a refinement starts from the settled history. Here, "large" is over 120 messages."""
 
 import pytest
 
@@ -13,8 +13,8 @@ OLD = "<shop3@example.org>"
 
 @pytest.fixture
 def large(ranked, maildir, monkeypatch):
-    monkeypatch.setattr(settled, "RECENT_MESSAGES", 60)
-    monkeypatch.setattr(settled, "MOST_UNSETTLED", 90)
+    monkeypatch.setattr(settled, "RECENT_MESSAGES", 150)
+    monkeypatch.setattr(settled, "UNSETTLED_MESSAGES", 60)
     small_talk(maildir)
     maildir.put(mail("forgotten", 30, sender="lead@lead.example"))
     ranked("sync")

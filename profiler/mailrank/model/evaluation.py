@@ -1,7 +1,7 @@
 """A replay of the owner's own mail, in order, through the network and through simpler rankings."""
 
 from collections.abc import Callable
-from itertools import pairwise
+from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from sklearn.pipeline import Pipeline
 
 BATCHES = 5
+LEARNING_AT_ONCE = 2  # each takes some 150 MB
 TOP_SHARE = 0.2
 
 
@@ -33,12 +34,15 @@ class Batch(NamedTuple):
 
 def replay(walk: Walk, vectors: Vectors, owner: Owner, truth: Truth) -> list[Batch]:
     """Score the newer half of the mail that can be judged, in batches."""
-    batches = []
-    for start, stop in pairwise(np.linspace(len(truth.rows) // 2, len(truth.rows), BATCHES + 1, dtype=int)):
+
+    def batch_of(start: int, stop: int) -> Batch:
         rows, before = truth.rows[start:stop], np.arange(truth.rows[start])
         ranker = learn(walk.take(before), vectors.take(before), owner)
-        batches.append(Batch(truth.rows[:start], rows, ranker.log_odds(walk.context[rows], vectors.take(rows))))
-    return batches
+        return Batch(truth.rows[:start], rows, ranker.log_odds(walk.context[rows], vectors.take(rows)))
+
+    edges = np.linspace(len(truth.rows) // 2, len(truth.rows), BATCHES + 1, dtype=int).tolist()
+    with ThreadPoolExecutor(LEARNING_AT_ONCE) as threads:
+        return list(threads.map(batch_of, edges[:-1], edges[1:]))
 
 
 def evaluate(walk: Walk, vectors: Vectors, important: NDArray[np.bool_] | None, owner: Owner) -> "pd.DataFrame":

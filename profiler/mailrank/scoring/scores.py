@@ -49,14 +49,14 @@ def ranker_in_use(transaction: Transaction) -> Ranker | None:
 
 
 def rank(transaction: Transaction, snapshot: Snapshot | None, ranker: Ranker, threshold: float) -> Ranking:
-    """Score the mail that a snapshot has gone through, or else the recent mail, and any other that is unread."""
-    if snapshot is None:
-        recent = Scored.of(transaction.scores.within(recent_mail(transaction)))
-    else:
-        recent = _unscored(snapshot.walk, snapshot.since)
+    """Score the mail that a snapshot has gone through, and by their stored contexts any other recent or unread mail."""
+    mail = _unscored(snapshot.walk, snapshot.since) if snapshot else Scored.of([])
+    if not snapshot or snapshot.since is not None:
+        unwalked = recent_mail(transaction)._replace(until=snapshot.since if snapshot else None)
+        mail = mail.then(Scored.of(transaction.scores.within(unwalked)))
     unread = transaction.queue.unread()
-    older = Scored.of(transaction.scores.get(np.setdiff1d(unread, recent.ids).tolist()).values())
-    scored = _score(transaction, recent.then(older), ranker)
+    mail = mail.then(Scored.of(transaction.scores.get(np.setdiff1d(unread, mail.ids).tolist()).values()))
+    scored = _score(transaction, mail, ranker)
     entries = entries_of(transaction, scored.among(unread), ranker, threshold)
     return Ranking(ranker, snapshot, scored, entries, transaction.revisions.last())
 

@@ -6,6 +6,7 @@ from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
 from mailrank.mail.packing import unpack_envelope
 from mailrank.mail.vectors import Vectors, join
@@ -50,22 +51,27 @@ def take_snapshot(transaction: Transaction) -> Snapshot:
     until = settled.until if settled else time_to_settle(transaction)
     if until is not None and not settled:
         take_in(Span(until=until))
-        trail = walker.trail()
-        rows = training_rows(walk_of(trail))
-        handled, context = trail.handled[rows].tobytes(), trail.context[rows].tobytes()
-        found = fingerprint(transaction, until)
-        newly_settled = Settled(until, owner, found, history.dump(), handled, context, MODEL_VERSION)
+        newly_settled = Settled(until, owner, fingerprint(transaction, until), history.dump(), MODEL_VERSION)
     take_in(Span(since=until))
+    trail = walker.trail()
+    walked = walk_of(trail)
 
     _, latest = transaction.messages.places() or (None, (0, ""))
     return Snapshot(
-        walk=walk_of(walker.trail()),
+        walk=walked,
         since=settled.until if settled else None,
         tallies=(settled.tallies if settled else {}) | history.dump(),
-        settled=newly_settled,
+        settled=newly_settled and _with_training_mail(newly_settled, trail, walked),
         bookmark=Bookmark(owner, transaction.messages.last_id(), latest, disturbances(transaction)),
         own_mail=own_mail.changes,
     )
+
+
+def _with_training_mail(settled: Settled, trail: Trail, walked: Walk) -> Settled:
+    """Keep the settled messages that are learned from now, and those that would be if the later ones went."""
+    older = np.flatnonzero(walked.arrivals < settled.until)
+    rows = np.union1d(training_rows(walked.take(older)), np.intersect1d(training_rows(walked), older))
+    return replace(settled, handled=trail.handled[rows].tobytes(), context=trail.context[rows].tobytes())
 
 
 def records(transaction: Transaction, span: Span = EVERYTHING) -> Iterator[Record]:

@@ -1,4 +1,4 @@
-"""The history as it stood long ago in a very large mailbox, so that a walk need not start from the first message.
+"""The history as it stood long ago in a large mailbox, so that a walk need not start from the first message.
 
 It serves for as long as nothing before that time has changed: not a message, a mark or a label.
 """
@@ -13,8 +13,9 @@ from mailrank.state.journal import Action
 from mailrank_storage import Transaction
 from mailrank_storage.queries.spans import Span
 
-RECENT_MESSAGES = 100_000  # the latest, which are never settled
-MOST_UNSETTLED = 150_000
+# Mail is settled up to this many messages from the end, and again once that many more have come.
+UNSETTLED_MESSAGES = 20_000
+RECENT_MESSAGES = 100_000  # the latest, which every network scores. Older mail that is read may keep an earlier score.
 
 _NAME = "settled"
 
@@ -24,10 +25,10 @@ class Settled(Struct, frozen=True):
     owner: Owner
     fingerprint: list[int]
     tallies: dict[str, bytes]
-    # The `Trail` of those of its messages that may yet be learned from.
-    handled: bytes
-    context: bytes
     version: int
+    # The `Trail` of those of its messages that may yet be learned from.
+    handled: bytes = b""
+    context: bytes = b""
 
 
 def recent_mail(transaction: Transaction) -> Span:
@@ -36,8 +37,8 @@ def recent_mail(transaction: Transaction) -> Span:
 
 def time_to_settle(transaction: Transaction) -> int | None:
     """Give the time before which mail is to be settled, or None if the mailbox is too small for that."""
-    is_large = transaction.messages.arrival_from_last(MOST_UNSETTLED) is not None
-    return recent_mail(transaction).since if is_large else None
+    is_large = transaction.messages.arrival_from_last(2 * UNSETTLED_MESSAGES) is not None
+    return transaction.messages.arrival_from_last(UNSETTLED_MESSAGES) if is_large else None
 
 
 def fingerprint(transaction: Transaction, until: int) -> list[int]:
@@ -48,7 +49,7 @@ def read_settled(transaction: Transaction, owner: Owner) -> Settled | None:
     """Give the settled history, if there is one that still holds and has not fallen too far behind."""
     with suppress(DecodeError):  # there is none, or an earlier version's
         settled = msgpack.decode(transaction.state.get(_NAME) or b"", type=Settled)
-        is_near = settled.until > (transaction.messages.arrival_from_last(MOST_UNSETTLED) or 0)
+        is_near = settled.until > (transaction.messages.arrival_from_last(2 * UNSETTLED_MESSAGES) or 0)
         if is_near and (settled.owner, settled.version) == (owner, MODEL_VERSION):
             return settled if settled.fingerprint == fingerprint(transaction, settled.until) else None
     return None

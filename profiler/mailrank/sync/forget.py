@@ -1,5 +1,6 @@
 """Erasing a sender or a source: from the database, its log, its backups and every network."""
 
+from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
 
 from zstandard import ZstdDecompressor
@@ -40,10 +41,12 @@ def forget(profile: Profile, text: str, *, progress: Progress = silent) -> int:
         else:
             erased = _erase_sender(transaction, _sender_address(transaction, text), progress)
         _unlearn(transaction)
-    profile.store.scrub()
     for backup in backups(profile.home / DATABASE_FILE):
         backup.unlink()
-    refiner.refine(profile, progress=progress)
+    with ThreadPoolExecutor(1) as thread:  # the database rewrites its file while the refinement reads
+        scrubbing = thread.submit(profile.store.scrub)
+        refiner.refine(profile, progress=progress)
+        scrubbing.result()
     if row:
         drop_secrets(row)
     return erased
@@ -98,12 +101,12 @@ def _erase_sender(transaction: Transaction, address: str, progress: Progress) ->
 
 def _message_ids(transaction: Transaction, address: str) -> set[str]:
     """Return the Message-IDs of a sender's mail, stored or gone."""
-    forgotten, domain = frozenset([digest_of(address)]), address.rpartition("@")[2].encode()
+    forgotten, (mailbox, _, domain) = frozenset([digest_of(address)]), address.encode().rpartition(b"@")
     packed = chain(
         (envelope for _, _, envelope, *_ in transaction.messages.in_order()),
         (row.envelope for row in transaction.gone.in_order()),
     )
-    envelopes = (unpack_envelope(envelope) for envelope in packed if domain in envelope)
+    envelopes = (unpack_envelope(envelope) for envelope in packed if mailbox in envelope and domain in envelope)
     return {envelope.message_id for envelope in envelopes if is_theirs(envelope, forgotten)} - {""}
 
 

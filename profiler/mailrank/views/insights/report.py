@@ -1,5 +1,7 @@
 """Working out all the insights from one snapshot. It takes a few refinements' time, so the service does it apart."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 
 from mailrank.mail.terms import Field
@@ -21,23 +23,25 @@ from mailrank.views.insights.vocabulary import measure_vocabulary
 
 def study(profile: Profile, *, progress: Progress = silent) -> Insights:
     """Work the insights out, and keep them."""
-    with profile.store.read() as transaction:
-        basis = read_basis(transaction)
-        progress("Going through your mail", 0, 2)
-        drift = measure_drift(transaction) or latest_drift(transaction)
-        vocabulary = measure_vocabulary(block for _, block in all_blocks(transaction))
-        snapshot = take_snapshot(transaction)
-        walked = snapshot.walk.take(training_rows(snapshot.walk))
-        vectors, owner = load_vectors(transaction, walked.ids), snapshot.bookmark.owner
-        truth = find_truth(walked, vectors, owner)
-        network = describe_network(transaction, walked.context, vectors)
-        # Labels that cannot measure a ranking still show which people and terms go with them.
-        judged = truth.rows if isinstance(truth, Truth) else np.flatnonzero(walked.labels != NO_LABEL)
-        known = vectors.take(judged), walked.relevance[judged] == 1
-        people = most_informative(transaction, *known, [Field.SENDER])
-        terms = most_informative(transaction, *known, [Field.SUBJECT, Field.TEXT])
-    progress("Replaying it", 1, 2)
-    quality = measure_quality(walked, vectors, owner, truth) if isinstance(truth, Truth) else None
+    with ThreadPoolExecutor(1) as thread:
+        with profile.store.read() as transaction:
+            basis = read_basis(transaction)
+            progress("Going through your mail", 0, 2)
+            snapshot = take_snapshot(transaction)
+            walked = snapshot.walk.take(training_rows(snapshot.walk))
+            vectors, owner = load_vectors(transaction, walked.ids), snapshot.bookmark.owner
+            truth = find_truth(walked, vectors, owner)
+            progress("Replaying it", 1, 2)
+            replay = thread.submit(measure_quality, walked, vectors, owner, truth) if isinstance(truth, Truth) else None
+            drift = measure_drift(transaction) or latest_drift(transaction)
+            vocabulary = measure_vocabulary(block for _, block in all_blocks(transaction))
+            network = describe_network(transaction, walked.context, vectors)
+            # Labels that cannot measure a ranking still show which people and terms go with them.
+            judged = truth.rows if isinstance(truth, Truth) else np.flatnonzero(walked.labels != NO_LABEL)
+            known = vectors.take(judged), walked.relevance[judged] == 1
+            people = most_informative(transaction, *known, [Field.SENDER])
+            terms = most_informative(transaction, *known, [Field.SUBJECT, Field.TEXT])
+        quality = replay.result() if replay else None
     said = truth.grounds.meaning if isinstance(truth, Truth) else truth.reason
     change = Change(drift.messages, drift.divergence, drift.baseline, drift.drifted) if drift else None
     insights = Insights(network, said, people, terms, quality, change, vocabulary)

@@ -85,8 +85,9 @@ def _bearing(weight: float) -> str:
 
 def _tree(variable: Variable, states: NDArray[np.uint8], parts: Floats) -> Tree:
     """From what the variable adds to each message, in that message's contexts. States worded alike make one leaf."""
-    phrases = np.array([phrase.format(due="", answered="a message of yours") for phrase in variable.phrases])[states]
-    parts = parts - parts.mean()
-    leaves = [Leaf(phrase, float(parts[phrases == phrase].mean())) for phrase in np.unique(phrases).tolist()]
+    worded = [phrase.format(due="", answered="a message of yours") for phrase in variable.phrases]
+    phrases, leaf_of_state = np.unique(worded, return_inverse=True)
+    leaf_of, parts = leaf_of_state[states], parts - parts.mean()
+    leaves = [Leaf(str(phrases[leaf]), float(parts[leaf_of == leaf].mean())) for leaf in np.unique(leaf_of)]
     telling = sorted((leaf for leaf in leaves if abs(leaf.weight) >= NO_DIFFERENCE), key=lambda leaf: -leaf.weight)
     return Tree(variable.name, float(parts.std()), telling)
