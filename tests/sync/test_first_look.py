@@ -1,9 +1,15 @@
 """A long import gives a list long before it ends."""
 
+from contextlib import ExitStack
+
 import pytest
 
 from mailrank import open as open_profile
+from mailrank.mail.marks import Role
+from mailrank.sources.imap import source as imap
+from mailrank.sources.local import mbox
 from mailrank.sync import first_look
+from tests.dovecot import Dovecot
 from tests.mail import Maildir, Mailrank, mail, office
 
 
@@ -49,3 +55,40 @@ def test_a_second_source_is_listed_early_by_the_network_in_use(ranked, tmp_path)
     with open_profile(ranked.home) as opened:
         opened.add(other.root, on_first_list=lambda: seen.extend(ranked.ids()))
     assert fresh.id in seen
+
+
+@pytest.fixture(params=["mbox", "imap"])
+def vast_inbox(request, tmp_path, monkeypatch):
+    """What scans it, and the arguments that add it. Of 300 messages every tenth is unread; a glimpse shows thirty."""
+    mails = [mail(number, number, sender=f"desk{number % 7}@example.org") for number in range(300)]
+    with ExitStack() as stack:
+        if request.param == "mbox":
+            monkeypatch.setattr(mbox, "NEWEST_BYTES", 6000)
+            start = b"From desk@example.org Tue Nov 14 22:13:20 2023\nStatus: %sO\n"
+            stored = (start % (b"R" * bool(number % 10)) + one.raw + b"\n" for number, one in enumerate(mails))
+            (tmp_path / "Inbox").write_bytes(b"".join(stored))
+            yield mbox.MboxFolder, [tmp_path / "Inbox"]
+            return
+        monkeypatch.setattr(imap, "SCANNED_MESSAGES", 100)
+        monkeypatch.setattr(imap, "NEWEST_MESSAGES", 30)
+        server = stack.enter_context(Dovecot())
+        server.deliver(*(one.raw for one in mails), flags=["\\Seen"])
+        with server.client() as client:
+            client.select_folder("INBOX")
+            client.remove_flags(range(1, 301, 10), "\\Seen")
+        yield imap.ImapSource, server.add_arguments
+
+
+def test_the_newest_mail_of_a_vast_inbox_is_listed_before_the_inbox_is_scanned(mailrank, vast_inbox, monkeypatch):
+    kind, arguments = vast_inbox
+    seen, scan = [], kind.scan
+
+    def scan_late(self, folder, *others):
+        if folder.role == Role.INBOX:
+            seen.append(set(mailrank.ids()))
+        return scan(self, folder, *others)
+
+    monkeypatch.setattr(kind, "scan", scan_late)
+    assert "Indexed 300 new messages" in mailrank("add", *arguments)
+    assert {"<280@example.org>", "<290@example.org>"} <= seen[0] < set(mailrank.ids())
+    assert (mailrank.status()["messages"], len(mailrank.ids())) == (300, 30)

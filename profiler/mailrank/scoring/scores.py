@@ -35,7 +35,9 @@ class Ranking(NamedTuple):
     snapshot: Snapshot | None  # None if the stored contexts were used
     scored: Scored
     entries: list[Entry]
-    revision: int  # the last at the time
+    # How far the store had got at the time.
+    last_scored: int
+    last_revision: int
 
 
 def probability_of(log_odds: NDArray[np.floating]) -> NDArray[np.float64]:
@@ -58,7 +60,8 @@ def rank(transaction: Transaction, snapshot: Snapshot | None, ranker: Ranker, th
     mail = mail.then(Scored.of(transaction.scores.get(np.setdiff1d(unread, mail.ids).tolist()).values()))
     scored = _score(transaction, mail, ranker)
     entries = entries_of(transaction, scored.among(unread), ranker, threshold)
-    return Ranking(ranker, snapshot, scored, entries, transaction.revisions.last())
+    bookmark = read_bookmark(transaction)
+    return Ranking(ranker, snapshot, scored, entries, bookmark.last_id if bookmark else 0, transaction.revisions.last())
 
 
 def install(transaction: Transaction, ranking: Ranking, threshold: float) -> None:
@@ -67,7 +70,7 @@ def install(transaction: Transaction, ranking: Ranking, threshold: float) -> Non
         _store_history(transaction, ranking.snapshot)
         _record_inferences(transaction, ranking.snapshot, ranking.scored)
     else:
-        newer = transaction.scores.within(Span(after=int(ranking.scored.ids.max(initial=0))))
+        newer = transaction.scores.within(Span(after=ranking.last_scored))
         _store(transaction, _score(transaction, Scored.of(newer), ranking.ranker))
     transaction.queue.unscore()
     store_ranking(transaction, ranking)
@@ -79,7 +82,7 @@ def store_ranking(transaction: Transaction, ranking: Ranking) -> None:
     if ranking.snapshot:
         transaction.scores.clear(since=ranking.snapshot.since)
     _store(transaction, ranking.scored)
-    transaction.scores.drop_orphans(transaction.revisions.since(ranking.revision))
+    transaction.scores.drop_orphans(transaction.revisions.since(ranking.last_revision))
     enter(transaction, ranking.entries)
 
 

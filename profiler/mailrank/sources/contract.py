@@ -126,6 +126,14 @@ class Reporting(Source, Protocol):
 
 
 @runtime_checkable
+class Glimpsing(Source, Protocol):
+    """A source that can list the newest mail of a large folder long before it could list all."""
+
+    def newest(self, folder: Folder) -> dict[str, Copy] | None:
+        """Do as `scan` does, for the last few thousand copies. None if the whole scan is not much slower."""
+
+
+@runtime_checkable
 class Changeable(Source, Protocol):
     """A source that mailrank can file mail in: IMAP and Maildir. Only journalled actions call these."""
 

@@ -12,6 +12,7 @@ from mailrank.state.rule_targets import Targets, in_ascii, mail_of, read_targets
 from mailrank_storage import Transaction
 from mailrank_storage.queries.messages import MessageRow
 from mailrank_storage.queries.queue import Ruling
+from mailrank_storage.queries.spans import Span
 
 WORDS = {"always": True, "never": False, "clear": None}
 
@@ -38,7 +39,7 @@ def set_rules(profile: Profile, text: str, always: bool | None) -> RuleSet:
     with profile.store.write() as transaction:
         for target in targets:
             _replace(transaction, target, always)
-        affected = set(transaction.messages.ids(after=last)).union(*met.values())
+        affected = set(transaction.messages.ids(Span(after=last))).union(*met.values())
         apply_rules(transaction, sorted(affected.intersection(transaction.queue.unread())))
         return RuleSet(
             target=", ".join(targets),

@@ -18,6 +18,8 @@ class Changes(NamedTuple):
 
 
 def compare(known: Mapping[str, Copy], found: Mapping[str, Copy]) -> Changes:
+    if not known:
+        return Changes(added=dict(found), changed={}, gone=[])
     differing = {key: copy for key, copy in found.items() if known.get(key) != copy}
     return Changes(
         added={key: copy for key, copy in differing.items() if key not in known},

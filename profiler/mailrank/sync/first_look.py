@@ -6,7 +6,7 @@ from itertools import chain, islice, zip_longest
 from typing import NamedTuple
 
 from mailrank.mail.marks import Marks, Role
-from mailrank.sources.contract import Copy, Folder
+from mailrank.sources.contract import Copy, Folder, Glimpsing, Source
 
 # The newest of each. Sent and read mail show whom the owner answers.
 MOST_UNREAD, MOST_SENT, MOST_READ = 1500, 500, 500
@@ -28,6 +28,16 @@ class Awaited(NamedTuple):
 Portion = tuple[Awaited, list[str]]  # some keys of a folder
 
 
+def glimpse(source: Source) -> dict[Folder, dict[str, Copy]]:
+    """List the newest mail of the inbox and Sent, if one is so large that listing it all would hold up the list."""
+    if not isinstance(source, Glimpsing):
+        return {}
+    newest = {folder: source.newest(folder) for folder in source.folders() if folder.role in (Role.INBOX, Role.SENT)}
+    if all(copies is None for copies in newest.values()):
+        return {}
+    return {folder: source.scan(folder, {}, None) if copies is None else copies for folder, copies in newest.items()}
+
+
 def first_portions(folders: Sequence[Awaited]) -> list[Portion]:
     """The newest unread, sent and read mail, in turns of a slice each."""
     streams = (
@@ -46,7 +56,7 @@ class FirstLook:
         self._began = time.monotonic()
         self._has_ranked = self._is_over = False
 
-    def is_due(self, done: int, first: int, total: int) -> bool:
+    def is_due(self, done: int, first: int, total: float) -> bool:
         """Given how many copies are done, in the first portions, and in all. It answers yes at most twice."""
         elapsed = time.monotonic() - self._began
         if self._is_over or not done or (done < first and (self._has_ranked or elapsed < SHOW_AFTER_SECONDS)):

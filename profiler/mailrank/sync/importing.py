@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Generator
 from contextlib import AbstractContextManager, closing
 from functools import partial
+from math import inf
 
 from mailrank.mail.marks import Role
 from mailrank.runtime.data_versions import PARSER_VERSION
@@ -18,6 +19,7 @@ from mailrank.sync.intake import Intake, take_in
 from mailrank.sync.writing import write_intake
 from mailrank_storage import Store
 from mailrank_storage.queries.sources import SourceRow
+from mailrank_storage.queries.spans import Span
 
 # A commit rewrites pages all over the indexes. Batches grow with the store, which keeps the cost of a message level.
 STORE_OVER_BATCH = 6
@@ -61,6 +63,12 @@ class Importer:
             self._link_by_token(folder)
             self.fetch([folder])
 
+    def take_in_first(self, folders: list[Awaited]) -> None:
+        """Store and rank the first portions of a source that has much more to come."""
+        first = first_portions(folders)
+        self._first_copies = self._total = sum(len(keys) for _, keys in first)
+        self._fetch(first, unlisted=inf)
+
     def _link_by_token(self, folder: Awaited) -> None:
         """A copy that the server says we have already is not fetched again."""
         tokens = [copy.token for copy in folder.copies.values() if copy.token]
@@ -79,7 +87,7 @@ class Importer:
         """Fetch, index and store the copies."""
         self._fetch([(awaited, list(awaited.copies)) for awaited in folders])
 
-    def _fetch(self, portions: list[Portion]) -> None:
+    def _fetch(self, portions: list[Portion], unlisted: float = 0) -> None:
         jobs, is_large = self._jobs(portions), sum(len(keys) for _, keys in portions) > PARALLEL_MESSAGES
         batch: list[tuple[Awaited, Intake]] = []
         done_before, began = self.done, time.monotonic()
@@ -90,7 +98,7 @@ class Importer:
                     self.done += len(intake.locations) + len(intake.forgotten)
                 enough = min((self._stored + self.new) / STORE_OVER_BATCH, BATCH_MESSAGES)
                 look = self._first_look
-                is_due = look is not None and look.is_due(self.done, self._first_copies, self._total)
+                is_due = look is not None and look.is_due(self.done, self._first_copies, self._total + unlisted)
                 if is_due or self.done - done_before >= enough or time.monotonic() > began + BATCH_SECONDS:
                     self._write(batch)
                     batch, done_before, began = [], self.done, time.monotonic()
@@ -121,7 +129,7 @@ class Importer:
                 self._forgotten |= their_ids
                 self._has_met_forgotten = True
             if self._has_met_forgotten:  # replies to it may have been indexed by another process, or stored before it
-                redact_stored(transaction, transaction.messages.ids(after=self._stored if their_ids else before))
+                redact_stored(transaction, transaction.messages.ids(Span(after=self._stored if their_ids else before)))
         self.new += new
         for folder, intake in batch:
             for key in intake.locations + intake.forgotten:

@@ -7,8 +7,9 @@ for deleted. Stamps come last, so a sync that is killed looks again.
 import os
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 import msgspec
 
@@ -21,12 +22,15 @@ from mailrank.state.parser_status import notice_new_parser
 from mailrank.state.profile import Profile
 from mailrank.state.reconcile import reconcile
 from mailrank.sync.changes import Changes, compare
-from mailrank.sync.first_look import Awaited, FirstLook
+from mailrank.sync.first_look import Awaited, FirstLook, glimpse
 from mailrank.sync.redaction import digest_of
 from mailrank.sync.results import Synced
 from mailrank.sync.returned_mail import delivered_again, notice_returns
 from mailrank_storage import Store, Transaction
 from mailrank_storage.queries.sources import FolderRow, SourceRow
+
+if TYPE_CHECKING:
+    from mailrank.sync.importing import Importer
 
 MUCH_MAIL = 50  # copies; nobody loses this many from every folder at once, Sent and Trash included
 STRAY_SHARE = 10  # fewer new copies than one for this many lost do not make up for them
@@ -105,26 +109,36 @@ class _Sync:
         self._failed: set[int] = set()  # the folders that could not be read
 
     def run(self, *, accept_empty: bool) -> None:
+        if self._first_look and self.importing:
+            with suppress(SourceError):  # the rest of the sync will meet it again
+                self._take_in_newest()
         looks = list(self._look())
         if not accept_empty:
             self._refuse_if_emptied(looks)
         for look in looks:
             look.awaited = self._not_forgotten(look)
-        if any(look.awaited for look in looks):
-            self._import(looks)
+        if awaited := _awaited(looks):
+            with self._importer() as importer:
+                importer.take_in(awaited)
         if looks or self._failed:
             with self.store.write() as transaction:
                 self.is_withholding = self._note_failing(transaction, {look.row.id for look in looks if look.awaited})
                 self._apply(transaction, looks)
 
-    def _import(self, looks: list[_Look]) -> None:
+    def _take_in_newest(self) -> None:
+        rows, looks = self._folder_rows(), []
+        for folder, copies in glimpse(self.source).items():
+            row = rows.get(folder.name) or self._add_folder(folder)
+            looks.append(look := _Look(row, folder, compare(known_copies(self.store, row, copies), copies)))
+            look.awaited = self._not_forgotten(look)
+        if awaited := _awaited(looks):
+            with self._importer() as importer:
+                importer.take_in_first(awaited)
+
+    @contextmanager
+    def _importer(self) -> Iterator["Importer"]:
         from mailrank.sync.importing import Importer  # most syncs have no need of the indexer
 
-        awaited = [
-            Awaited(folder_id=look.row.id, folder=look.folder, copies=look.awaited)
-            for look in looks
-            if look.folder and look.awaited
-        ]
         importer = Importer(
             self.store,
             self.row,
@@ -135,14 +149,12 @@ class _Sync:
             first_look=self._first_look,
         )
         try:
-            importer.take_in(awaited)
+            yield importer
         finally:
-            self.result.new = importer.new
+            self.result.new += importer.new
 
     def _look(self) -> Iterator[_Look]:
-        with self.store.read() as transaction:
-            rows = {row.name: row for row in transaction.sources.folders(self.row.id)}
-        folders = self.source.folders()
+        rows, folders = self._folder_rows(), self.source.folders()
         for done, folder in enumerate(folders):
             row = rows.pop(folder.name, None) or self._add_folder(folder)
             self._folders[row.id] = row
@@ -180,6 +192,10 @@ class _Sync:
             self._failed.add(folder)
             self.source.folders()
 
+    def _folder_rows(self) -> dict[str, FolderRow]:
+        with self.store.read() as transaction:
+            return {row.name: row for row in transaction.sources.folders(self.row.id)}
+
     def _add_folder(self, folder: Folder) -> FolderRow:
         with self.store.write() as transaction:
             return transaction.sources.add_folder(self.row.id, folder.name, int(folder.role))
@@ -202,7 +218,8 @@ class _Sync:
     def _not_forgotten(self, look: _Look) -> dict[str, Copy]:
         with self.store.read() as transaction:
             ignored = transaction.locations.ignored(look.row.id)
-        return {key: copy for key, copy in look.changes.added.items() if not ignored or digest_of(key) not in ignored}
+        added = look.changes.added
+        return {key: copy for key, copy in added.items() if digest_of(key) not in ignored} if ignored else dict(added)
 
     def _note_failing(self, transaction: Transaction, incomplete: set[int]) -> bool:
         """Record since when each folder has failed, and return whether missing mail may have moved to one of them.
@@ -247,3 +264,7 @@ class _Sync:
         elif is_finished:
             transaction.sources.remove_folder(folder)
         return held
+
+
+def _awaited(looks: list[_Look]) -> list[Awaited]:
+    return [Awaited(look.row.id, look.folder, look.awaited) for look in looks if look.folder and look.awaited]

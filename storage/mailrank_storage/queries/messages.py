@@ -99,9 +99,9 @@ class Messages(Queries):
         query = query.order_by(messages.c.arrival.desc(), messages.c.key.desc()).limit(limit)
         return map(MessageRow._make, self._stream(query))
 
-    def ids(self, after: int = 0) -> list[int]:
+    def ids(self, span: Span = EVERYTHING) -> list[int]:
         """In ascending order."""
-        return self._values(select(messages.c.id).where(messages.c.id > after).order_by(messages.c.id))
+        return sorted(self._values(select(messages.c.id).where(*span.conditions(messages))))
 
     def ids_marked(self, mark: int) -> list[int]:
         return self._values(select(messages.c.id).where(messages.c.marks.bitwise_and(int(mark)) != 0))

@@ -98,6 +98,12 @@ def all_copies(
     return copies
 
 
+def newest_copies(connection: Connection, state: FolderState, unflagged: Copy, most: int) -> dict[int, Copy]:
+    """Return the last copies in the selected folder, or as many of them as the server answers for."""
+    first = max(state.messages - min(connection.message_limit or most, most), 0) + 1
+    return dict(copies_in(connection.ask(f"FETCH {first}:{state.messages} ({_items(connection)})"), unflagged))
+
+
 def changed_copies(
     connection: Connection, state: FolderState, unflagged: Copy, earlier: FolderState
 ) -> dict[int, Copy] | None:

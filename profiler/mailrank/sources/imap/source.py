@@ -37,6 +37,7 @@ IDLE_SECONDS = 240
 REQUEST_MESSAGES = 200
 # A folder this small is quick to scan. It may also be cut to size by Gmail, which then lets old mail in unannounced.
 SCANNED_MESSAGES = 10_000
+NEWEST_MESSAGES = 3000
 
 
 class ImapSource:
@@ -71,6 +72,15 @@ class ImapSource:
                 if earlier:  # the attempt may have renumbered the messages
                     state = connection.select(mailbox.path).state
                 copies = fetching.all_copies(connection, state, mailbox.unflagged, known)
+        return fetching.by_key(state.validity, copies)
+
+    def newest(self, folder: Folder) -> dict[str, Copy] | None:
+        with self._talking(folder.name) as connection:
+            mailbox = self._mailbox(folder.name)
+            state = connection.select(mailbox.path).state
+            if state.messages <= SCANNED_MESSAGES:
+                return None
+            copies = fetching.newest_copies(connection, state, mailbox.unflagged, NEWEST_MESSAGES)
         return fetching.by_key(state.validity, copies)
 
     def news(self, folder: Folder, stamp: str | None) -> News | None:

@@ -25,7 +25,7 @@ def letter_for(folder: MaildirFolder, keyword: str) -> str:
         return letter
     with _locked(folder.path):
         # A letter that is in use but not in the table has some other program's meaning.
-        taken = {*folder.keywords(), *(flag for *_, flags in folder.listing().split() for flag in flags)}
+        taken = {*folder.keywords(), *"".join(folder.listing().flags)}
         free = [letter for letter in KEYWORD_LETTERS if letter not in taken]
         if not free:
             raise SourceError(f"{folder.path} has no room for another keyword. Use folders for results instead.")

@@ -63,9 +63,7 @@ class MaildirSource(LocalSource):
         roles = self._account_roles()
         with reporting(self.root):
             tops = [self._maildir(name) for name, role in roles.items() if role == Role.TOP]
-            files = (
-                top.locate(key) for top in tops for key, *_ in top.listing().split() if mirrors.mirror_of(top, key)
-            )
+            files = (top.locate(key) for top in tops for key in top.listing().keys if mirrors.mirror_of(top, key))
             if are_labels(roles) or any(file and _GMAILS_RECEIPT in _header_of(file) for file in files):
                 return None
         return trash_among(roles) or self.create(TRASH)

@@ -5,8 +5,8 @@ import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache, cached_property, partial
-from itertools import repeat
-from operator import itemgetter, methodcaller
+from itertools import chain, repeat
+from operator import methodcaller
 from pathlib import Path
 
 from mailrank.mail.marks import OUR_KEYWORD, Marks, Role
@@ -38,13 +38,7 @@ class Listing:
 
     def __init__(self, path: Path, names: list[str], new: set[str]) -> None:
         self._cur, self._new, self._names, self._new_names = f"{path}/cur/", f"{path}/new/", names, new
-
-    def split(self) -> Iterator[tuple[str, str, str]]:
-        """Each name's key, separator and flags. Nearly every folder has only names that need no care."""
-        text = "/".join(self._names)
-        if text.isascii() and not any(separator in text for separator in _SEPARATORS[1:]):
-            return map(str.partition, self._names, repeat(_SEPARATORS[0]))
-        return map(split_name, map(storable, self._names))
+        self.keys, self.flags = _keys_and_flags(names)
 
     def file_of(self, key: str) -> str:
         name = self.name_of[key]
@@ -52,7 +46,7 @@ class Listing:
 
     @cached_property
     def name_of(self) -> dict[str, str]:
-        return dict(zip(map(itemgetter(0), self.split()), self._names, strict=True))
+        return dict(zip(self.keys, self._names, strict=True))
 
 
 class MaildirFolder:
@@ -78,7 +72,7 @@ class MaildirFolder:
                 int(Role.DRAFTS if is_draft else folder.role), sum({int(marks.get(letter, 0)) for letter in flags})
             )
 
-        return {key: copy_with(flags) for key, _, flags in listing.split()}
+        return dict(zip(listing.keys, map(copy_with, listing.flags), strict=True))
 
     def parcels(self, keys: Sequence[str]) -> Iterator[Parcel]:
         present = [key for key in keys if key in self._latest.name_of]
@@ -145,6 +139,15 @@ def split_name(name: str) -> tuple[str, str, str]:
         if separator in name:
             return name.partition(separator)
     return name, _SEPARATORS[0], ""
+
+
+def _keys_and_flags(names: list[str]) -> tuple[list[str], list[str]]:
+    """Split many names. Nearly every folder has only names that need no care."""
+    text = "/".join(names)
+    is_plain = text.isascii() and not any(separator[0] in text for separator in _SEPARATORS[1:])
+    parts = map(str.partition, names, repeat(_SEPARATORS[0])) if is_plain else map(split_name, map(storable, names))
+    flat = list(chain.from_iterable(parts))
+    return flat[::3], flat[2::3]
 
 
 def arrival_of(key: str) -> int | None:

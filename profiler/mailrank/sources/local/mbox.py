@@ -30,6 +30,7 @@ TAIL_BYTES = 4096
 # ...except by the programs that write these headers, which leave room to change marks in place.
 IN_PLACE_HEADERS = {b"x-mozilla-status", b"x-imap", b"x-imapbase", b"x-uid", b"x-keywords", b"x-evolution"}
 SCAN_ATTEMPTS = 3
+NEWEST_BYTES = 64 << 20  # a thousand messages with files, or ten thousand without
 
 
 class MboxFolder:
@@ -54,10 +55,18 @@ class MboxFolder:
                 start, tail = self._resume_at(read, stamp, end), _tail(read, end)
                 copies = self._copies(read, start, end, int(folder.role), known if start else {})
                 if changed_at(os.fstat(file.fileno())) == changed_at(before) or _tail(read, end) == tail:
-                    is_takeout = not start and self._labels.total() > len(copies) / 2
-                    is_foreign = is_takeout and not takeout.is_understood(self._labels)
+                    is_foreign = not start and self._is_foreign_takeout(len(copies))
                     return self._in_unknown_language(copies, known) if is_foreign else copies
         raise SourceError(f"Another program is rewriting {storable(str(self.path))}. Sync again when it has finished.")
+
+    def newest(self, folder: Folder) -> dict[str, Copy] | None:
+        """List the end of a large file."""
+        if self._zipped or self.path.stat().st_size < 2 * NEWEST_BYTES:
+            return None
+        with self._open() as file:
+            end = os.fstat(file.fileno()).st_size
+            copies = self._copies(_reader(file), max(end - NEWEST_BYTES, 0), end, int(folder.role), {})
+        return {} if self._is_foreign_takeout(len(copies)) else copies
 
     def parcels(self, keys: Sequence[str]) -> Iterator[Parcel]:
         with self._open() as file:
@@ -91,6 +100,10 @@ class MboxFolder:
                 copies[key] = _merged(copies[key], copy) if key in copies else copy
                 self._spans[key] = span
         return dict(reversed(copies.items()))
+
+    def _is_foreign_takeout(self, copies: int) -> bool:
+        """Whether the copies just listed are from a Google Takeout whose labels say nothing to us."""
+        return self._labels.total() > copies / 2 and not takeout.is_understood(self._labels)
 
     def _in_unknown_language(self, copies: dict[str, Copy], known: Mapping[str, Copy]) -> dict[str, Copy]:
         """Refuse a Takeout whose labels say nothing to us. One that is stored already stays, but without its marks."""

@@ -55,7 +55,7 @@ def is_synced(target: MaildirFolder, mirror: Mirror, foreign_key: str) -> bool:
     """Whether the program is seen to sync a folder. `foreign_key` is that of a copy in another folder."""
     if mirror is Mirror.OFFLINEIMAP:
         foreign = _FOLDER_HASH.findall(foreign_key)
-        hashes = (_FOLDER_HASH.findall(key) for key, *_ in target.listing().split())
+        hashes = (_FOLDER_HASH.findall(key) for key in target.listing().keys)
         return any(found and found != foreign for found in hashes)
     return (target.path / MBSYNC_STATE).exists() or _has_given_uids(target.path)
 

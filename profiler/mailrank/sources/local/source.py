@@ -71,6 +71,11 @@ class LocalSource:
         with reporting(found.path):
             return found.scan(folder, known, stamp)
 
+    def newest(self, folder: Folder) -> dict[str, Copy] | None:
+        found = self._scanned[folder.name] = self._folder(folder.name)
+        with reporting(found.path):
+            return found.newest(folder) if isinstance(found, MboxFolder) else None
+
     def parcels(self, folder: Folder, keys: Sequence[str]) -> Iterator[Parcel]:
         found = self._scanned[folder.name]
         with reporting(found.path):

@@ -48,7 +48,7 @@ def is_boundary(read: Read, offset: int) -> bool:
 
 
 def split(read: Read, start: int, end: int) -> Iterator[tuple[Span, Stored]]:
-    """Each message's place and head. `start` is the start of the file, or a boundary."""
+    """Each message's place and head. What precedes the first separator is left out."""
     separators = _separators(read, start, end)
     following = next(separators, None)
     while following:

@@ -12,7 +12,8 @@ from mailrank.runtime.progress import Progress, silent
 from mailrank.scoring.drift import latest_drift, measure_drift
 from mailrank.scoring.snapshot import load_vectors, take_snapshot
 from mailrank.state.profile import Profile
-from mailrank.state.vectors import all_blocks
+from mailrank.state.settled import recent_mail
+from mailrank.state.vectors import blocks_of
 from mailrank.views.insights.keeping import keep_insights, read_basis
 from mailrank.views.insights.quality import measure_quality
 from mailrank.views.insights.records import Change, Insights
@@ -34,7 +35,8 @@ def study(profile: Profile, *, progress: Progress = silent) -> Insights:
             progress("Replaying it", 1, 2)
             replay = thread.submit(measure_quality, walked, vectors, owner, truth) if isinstance(truth, Truth) else None
             drift = measure_drift(transaction) or latest_drift(transaction)
-            vocabulary = measure_vocabulary(block for _, block in all_blocks(transaction))
+            recent = np.array(transaction.messages.ids(recent_mail(transaction)), np.int64)
+            vocabulary = measure_vocabulary(block for _, block in blocks_of(transaction, recent))
             network = describe_network(transaction, walked.context, vectors)
             # Labels that cannot measure a ranking still show which people and terms go with them.
             judged = truth.rows if isinstance(truth, Truth) else np.flatnonzero(walked.labels != NO_LABEL)

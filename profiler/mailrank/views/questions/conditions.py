@@ -16,7 +16,7 @@ from mailrank.model.ranker import Ranker
 from mailrank.model.variables import NAMES
 from mailrank.scoring.snapshot import load_vectors
 from mailrank.state.settled import recent_mail
-from mailrank.state.vectors import Ids, all_blocks
+from mailrank.state.vectors import Ids, blocks_of
 from mailrank.views.questions.question import TRAITS, YES_NO
 from mailrank.views.search.smart.postings import counts_in
 from mailrank_storage import Transaction
@@ -99,12 +99,12 @@ def has_words(transaction: Transaction, scored: Scored, words: Sequence[str]) ->
     """For each word, whether each message has it in its subject or new text."""
     # A word such as "e-mail" is several terms, and each of them has two spellings.
     terms = [np.array([terms_of(Field.SUBJECT, word), terms_of(Field.TEXT, word)], np.int64).T for word in words]
-    holders: list[list[int]] = [[] for _ in words]
-    for ids, block in all_blocks(transaction) if words else ():
+    holders = [np.zeros(len(scored.ids), bool) for _ in words]
+    for rows, block in blocks_of(transaction, scored.ids) if words else ():
         for found, spellings in zip(holders, terms, strict=True):
             if len(spellings):
-                found.extend(ids[counts_in(block, spellings).all(axis=0)].tolist())
-    return [np.isin(scored.ids, found) for found in holders]
+                found[rows] = counts_in(block, spellings).all(axis=0)
+    return holders
 
 
 def yes_or_no(values: NDArray[np.bool_]) -> Column:
