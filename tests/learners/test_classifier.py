@@ -11,7 +11,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from mailrank_learners import ContextualClassifier
 from mailrank_learners.classifier import estimator
-from mailrank_learners.classifier.solver import Problem, solve
+from mailrank_learners.classifier.solver import Problem, SparseColumns, solve
 
 
 @parametrize_with_checks([ContextualClassifier()])
@@ -103,7 +103,8 @@ def test_the_solver_finds_the_optimum_that_scikit_learn_does():
     random = np.random.default_rng(0)
     X = random.normal(size=(400, 30)).astype(np.float32) * (random.random((400, 30)) < 0.4)
     y = X[:, 0] - X[:, 20] + random.logistic(size=400) > 0
-    weights = solve(Problem(X[:, :5], csr_array(X[:, 5:]), np.zeros(400, np.float32), y.astype(np.float32)))
+    sparse = SparseColumns((csr_array(X[:, 5:8] / 2), 2.0), (csr_array(X[:, 8:]), 1.0))
+    weights = solve(Problem(X[:, :5], sparse, np.zeros(400, np.float32), y.astype(np.float32)))
     assert weights == pytest.approx(LogisticRegression(fit_intercept=False, tol=1e-8).fit(X, y).coef_[0], abs=0.02)
 
 

@@ -54,7 +54,7 @@ class Basis:
 
 def scaled(matrix: Sparse, factors: Floats | NDArray[np.bool_]) -> Sparse:
     """Multiply each column by its factor."""
-    data = matrix.data * factors.astype(np.float32)[matrix.indices]
+    data = matrix.data * factors.astype(np.float32).take(matrix.indices)
     return csr_array((data, matrix.indices, matrix.indptr), matrix.shape)
 
 

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mailrank_learners.classifier.model import Floats, logit, no_terms, sigmoid
-from mailrank_learners.classifier.solver import Problem, solve
+from mailrank_learners.classifier.model import Floats, logit, sigmoid
+from mailrank_learners.classifier.solver import Problem, SparseColumns, solve
 
 FOLDS = 5
 LEAST_FACTOR = 0.5
@@ -32,7 +32,7 @@ def cross_calibrate(problem: Problem, weights: Floats, spread: float) -> Calibra
     bias = problem.dense[:, 0]
     offset = problem.offset + bias * weights[0] + held_out
     shift, steeper = solve(
-        Problem(np.column_stack([bias, held_out * spread]), no_terms(count), offset, problem.outcomes)
+        Problem(np.column_stack([bias, held_out * spread]), SparseColumns(), offset, problem.outcomes)
     )
     scaled = weights * max(1 + steeper * spread, LEAST_FACTOR)
     scaled[0] = weights[0] + shift

@@ -6,11 +6,11 @@ from typing import NamedTuple, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array, hstack
+from scipy.sparse import csr_array
 
 from mailrank_learners.classifier.basis import Basis, scaled
 from mailrank_learners.classifier.model import Cases, Floats, Indices, Layout, Model, Sparse, Test, no_terms, passed
-from mailrank_learners.classifier.solver import Problem
+from mailrank_learners.classifier.solver import Problem, SparseColumns
 
 Outcomes: TypeAlias = NDArray[np.bool_] | Floats  # an outcome that is not known is given as its chance
 
@@ -113,16 +113,14 @@ class Design:
             self.topics * prior.topic_spread,
             *map(self._split_columns, splits),
         ]
-        sparse = [
-            self.terms * prior.term_spread,
-            self.added_terms * prior.added_spread,
-            self.periods * (DRIFT * prior.bias_spread),
-        ]
+        sparse = SparseColumns(
+            (self.terms, prior.term_spread),
+            (self.added_terms, prior.added_spread),
+            (self.periods, DRIFT * prior.bias_spread),
+        )
         fading = np.exp(np.arange(1 - len(self), 1, dtype=np.float32) / MEMORY)
         importance = prior.lasting + (1 - prior.lasting) * fading
-        return Problem(
-            np.column_stack(dense), hstack(sparse, format="csr"), self.offset(prior), self.outcomes, importance
-        )
+        return Problem(np.column_stack(dense), sparse, self.offset(prior), self.outcomes, importance)
 
     def offset(self, prior: Prior) -> Floats:
         """The log-odds of each case before anything is fitted."""

@@ -1,6 +1,7 @@
 """Fitting one layer of labels on top of an earlier model: choose the prior, search for splits, fit."""
 
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
@@ -66,7 +67,8 @@ def _weighed(design: Design, priors: Mapping[Prior, float], most_cases: int) -> 
     """
     scores = np.log(list(priors.values()))
     if len(priors) > 1 and len(design) >= VALIDATE_FROM:
-        trials = list(map(Validation.of(design, most_cases).trial, priors))
+        with ThreadPoolExecutor(len(priors)) as threads:
+            trials = list(threads.map(Validation.of(design, most_cases).trial, priors))
         scores += [trial.gain_over(trials[0]) for trial in trials]
     elif len(priors) > 1:
         scores += log_evidences(design, priors)

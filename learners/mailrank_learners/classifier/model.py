@@ -18,6 +18,8 @@ Floats: TypeAlias = NDArray[np.floating[Any]]
 Indices: TypeAlias = NDArray[np.integer[Any]]
 Sparse: TypeAlias = "csr_array[Any]"
 
+CASES_AT_ONCE = 2000  # scoring takes some forty bytes for each term that a case has
+
 
 class Cases(NamedTuple):
     states: NDArray[np.uint8]  # a column for each variable
@@ -67,8 +69,8 @@ class Layout:
         terms, (count, width) = cases.terms, cases.states.shape
         scales = self.scales.astype(np.float32)[cases.states + self.starts]
         places = np.repeat(np.arange(count, dtype=np.int32) * width, np.diff(terms.indptr))
-        places += self.lengths[terms.indices]
-        return csr_array((scales.ravel()[places], terms.indices, terms.indptr), terms.shape)
+        places += self.lengths.take(terms.indices)
+        return csr_array((scales.take(places), terms.indices, terms.indptr), terms.shape)
 
 
 def no_terms(rows: int, columns: int = 0) -> Sparse:
@@ -77,6 +79,10 @@ def no_terms(rows: int, columns: int = 0) -> Sparse:
 
 def passed(tests: Sequence[Test], cases: Cases) -> NDArray[np.bool_]:
     """A row for each case, a column for each test."""
+    terms = sorted({test.term for test in tests if test.term is not None})
+    if len(terms) > 1:  # one pass over all the terms serves every test
+        cases = cases._replace(terms=cases.terms[:, terms])
+        tests = [test if test.term is None else test._replace(term=terms.index(test.term)) for test in tests]
     return np.array([test.passed_by(cases) for test in tests], bool).reshape(len(tests), len(cases.states)).T
 
 
@@ -105,6 +111,9 @@ class Model:
     term_frequencies: Floats
 
     def log_odds(self, cases: Cases) -> Floats:
+        if len(cases.states) > CASES_AT_ONCE:
+            starts = range(0, len(cases.states), CASES_AT_ONCE)
+            return np.concatenate([self.log_odds(cases.take(slice(start, start + CASES_AT_ONCE))) for start in starts])
         terms = self.term_parts(cases) @ np.ones(cases.terms.shape[1])
         return np.asarray(self.bias + self.state_parts(cases).sum(axis=1) + terms)
 
@@ -123,7 +132,7 @@ class Model:
         values = self.layout.values(cases)
         weights = np.zeros(values.nnz)
         for context in np.flatnonzero(np.diff(self.term_weights.indptr)).tolist():
-            there = self.term_weights[context : context + 1].toarray()[0][values.indices]
+            there = self.term_weights[context : context + 1].toarray()[0].take(values.indices)
             if context:
                 test, side = divmod(context - 1, 2)
                 there *= np.repeat(self.tests[test].passed_by(cases) == side, np.diff(values.indptr))

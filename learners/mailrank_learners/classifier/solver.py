@@ -3,9 +3,12 @@
 scipy's L-BFGS takes up to 1.7 times as long on 12,000 cases of behaviour, stops further off, and is slow to import.
 """
 
+from functools import cached_property
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from mailrank_learners.classifier.model import Floats, Sparse, sigmoid
 
@@ -16,11 +19,40 @@ CONVERGED = 2e-3  # the share of the cost that a step still promises to remove
 CURVATURE_CASES = 1500  # enough to precondition a few hundred dense columns
 
 
+class SparseColumns:
+    """Sparse matrices side by side, each times a factor. They are large, and this spares copying them into one."""
+
+    def __init__(self, *blocks: tuple[Sparse, float]) -> None:
+        self._blocks = blocks
+        ends = list(accumulate((matrix.shape[1] for matrix, _ in blocks), initial=0))
+        self.width = ends[-1]
+        self._used = [
+            (matrix, matrix.T, np.float32(factor), slice(start, stop))
+            for (matrix, factor), (start, stop) in zip(blocks, pairwise(ends), strict=True)
+            if factor and matrix.nnz
+        ]
+
+    def times(self, weights: Floats) -> Floats | float:
+        return sum(matrix @ (factor * weights[span]) for matrix, _, factor, span in self._used)
+
+    def transposed_times(self, residuals: Floats) -> Floats:
+        product = np.zeros(self.width, np.float32)
+        for _, transposed, factor, span in self._used:
+            product[span] = transposed @ (factor * residuals)
+        return product
+
+    @cached_property
+    def squared(self) -> "SparseColumns":
+        return SparseColumns(
+            *((csr_array((one.data**2, one.indices, one.indptr), one.shape), factor**2) for one, factor in self._blocks)
+        )
+
+
 class Problem(NamedTuple):
     """The log-odds are `offset + dense @ w[:d] + sparse @ w[d:]`. All is in single precision."""
 
     dense: Floats
-    sparse: Sparse
+    sparse: SparseColumns
     offset: Floats
     outcomes: Floats
     importance: Floats | float = 1.0  # how much each case counts
@@ -30,10 +62,10 @@ class Problem(NamedTuple):
 
     def times(self, weights: Floats) -> Floats:
         width = self.dense.shape[1]
-        return np.asarray(self.dense @ weights[:width] + self.sparse @ weights[width:])
+        return np.asarray(self.dense @ weights[:width] + self.sparse.times(weights[width:]))
 
     def transposed_times(self, residuals: Floats) -> Floats:
-        return np.concatenate([residuals @ self.dense, residuals @ self.sparse])
+        return np.concatenate([residuals @ self.dense, self.sparse.transposed_times(residuals)])
 
 
 def losses(log_odds: Floats, outcomes: Floats) -> Floats:
@@ -43,7 +75,7 @@ def losses(log_odds: Floats, outcomes: Floats) -> Floats:
 
 def solve(problem: Problem, start: Floats | None = None) -> Floats:
     """Find the most probable weights."""
-    width = problem.dense.shape[1] + problem.sparse.shape[1]
+    width = problem.dense.shape[1] + problem.sparse.width
     weights = np.zeros(width, np.float32) if start is None else start.astype(np.float32)
     log_odds = problem.log_odds(weights)
 
@@ -68,10 +100,7 @@ def _newton_step(problem: Problem, curvature: Floats, descent: Floats) -> tuple[
     width, stride = problem.dense.shape[1], 1 + len(curvature) // max(CURVATURE_CASES, 5 * problem.dense.shape[1])
     sample = problem.dense[::stride] * np.sqrt(stride * curvature[::stride, None])
     inverse = np.linalg.inv((sample.T @ sample).astype(np.float64) + np.eye(width)).astype(np.float32)
-    squares = type(problem.sparse)(
-        (problem.sparse.data**2, problem.sparse.indices, problem.sparse.indptr), problem.sparse.shape
-    )
-    diagonal = 1 + curvature @ squares
+    diagonal = 1 + problem.sparse.squared.transposed_times(curvature)
 
     def preconditioned(vector: Floats) -> Floats:
         return np.concatenate([inverse @ vector[:width], vector[width:] / diagonal])

@@ -4,6 +4,7 @@ import gc
 import os
 import sys
 
+from mailrank.runtime.allocator import share_one_heap
 from mailrank.runtime.process import NOT_ON_WINDOWS, RARE_COLLECTION
 
 INTERRUPTED = 130  # as shells report SIGINT
@@ -16,6 +17,7 @@ def main(arguments: list[str] | None = None) -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.umask(0o077)
     gc.set_threshold(RARE_COLLECTION)
+    share_one_heap()
     try:
         from mailrank.cli.app import run  # an indexing process imports this module too, and needs none of that
 

@@ -22,7 +22,6 @@ def run() -> None:
 
     with mailrank.open() as mail:
         from mailrank.cli.logs import log_to_stderr
-        from mailrank.runtime.allocator import share_one_heap
         from mailrank.service.main import log, serve
         from mailrank.web.server import serving
 
@@ -30,7 +29,6 @@ def run() -> None:
             for number in (signal.SIGTERM, signal.SIGINT):
                 signal.signal(number, begin_stopping)
             log_to_stderr()
-            share_one_heap()
             with serving(mail) as address:
                 log.info("Running for %s. The page is at %s; `mailrank open` signs you in.", mail.home, address)
                 serve(mail, stop)

@@ -69,19 +69,36 @@ class TrainingMail(NamedTuple):
     terms: NDArray[np.int64]  # the columns of the cases
 
 
-def learn_from_labels(mail: TrainingMail, basis: Basis, earlier: Model, search: Search) -> LabelLayer:
+class Neighbourhood(NamedTuple):
+    """The labelled mail as words, and the ways in which the words of the latest mail go together."""
+
+    space: WordSpace
+    labelled: Sparse
+    topics: Floats
+    typical: Floats  # the mean message
+
+
+def find_neighbourhood(walk: Walk, vectors: Vectors) -> Neighbourhood:
+    rows = _labelled_rows(walk)
+    nearby = vectors.take(np.union1d(rows[-EXAMPLES:], np.arange(len(walk))[-NEIGHBOURHOOD:]))
+    space = WordSpace.of(nearby)
+    neighbours = space.embed(nearby)
+    typical = neighbours.sum(axis=0) / neighbours.shape[0]
+    return Neighbourhood(space, space.embed(vectors.take(rows)), find_topics(neighbours), typical)
+
+
+def learn_from_labels(
+    mail: TrainingMail, neighbourhood: Neighbourhood, basis: Basis, earlier: Model, search: Search
+) -> LabelLayer:
     """Fit the labels, with the `earlier` layers as their prior."""
     walk, vectors = mail.walk, mail.vectors
-    rows = np.flatnonzero(walk.labels != NO_LABEL)[-MOST_LABELLED:]
+    rows = _labelled_rows(walk)
     relevant, examples = walk.labels[rows] == 1, rows[-EXAMPLES:]
     agreement = agreement_of(walk, vectors, earlier.log_odds(mail.cases))
     trusted = replace(earlier.times(agreement.trust), bias=agreement.level + agreement.trust * earlier.bias)
     basis = for_labels(basis, agreement.trust)
 
-    nearby = vectors.take(np.union1d(examples, np.arange(len(walk))[-NEIGHBOURHOOD:]))
-    space = WordSpace.of(nearby)
-    neighbours, labelled = space.embed(nearby), space.embed(vectors.take(rows))
-    topics, typical = find_topics(neighbours), neighbours.sum(axis=0) / neighbours.shape[0]
+    space, labelled, topics, typical = neighbourhood
 
     def with_words(design: Design, words: Sparse) -> Design:
         return replace(design, topics=words @ topics - typical @ topics, added_terms=words)
@@ -93,7 +110,7 @@ def learn_from_labels(mail: TrainingMail, basis: Basis, earlier: Model, search: 
     if split_terms := [term for split in plan.splits for term in mail.terms[split.terms]]:
         # A word whose meaning depends on the context speaks through its own tree alone.
         unsplit = ~space.holds(np.array(split_terms))
-        topics *= unsplit[:, None]
+        topics = topics * unsplit[:, None]
         design = with_words(design, scaled(labelled, unsplit))
     sharpening = both_kinds * (1 - agreement.correcting)
     fitted = fit_weights(basis, trusted, design, plan, sharpening)
@@ -127,6 +144,10 @@ def sender_numbers(vectors: Vectors) -> Indices:
     """Give each message a number that is the same for one sender."""
     columns = np.flatnonzero(fields_of(vectors.terms) == Field.SENDER)
     return np.asarray(vectors.counts[:, columns].sign() @ vectors.terms[columns])
+
+
+def _labelled_rows(walk: Walk) -> Indices:
+    return np.flatnonzero(walk.labels != NO_LABEL)[-MOST_LABELLED:]
 
 
 def _priors(labels: int, both_kinds: float, agreement: Agreement) -> dict[Prior, float]:

@@ -1,13 +1,14 @@
 """Learning an owner's network in three layers, each the prior of the next: the starter, behaviour, labels."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mailrank.mail.vectors import Vectors
-from mailrank.model.label_layer import MOST_LABELLED, TrainingMail, learn_from_labels
+from mailrank.model.label_layer import MOST_LABELLED, TrainingMail, find_neighbourhood, learn_from_labels
 from mailrank.model.prior import TYPICAL_FROM, learn_prior
 from mailrank.model.ranker import Ranker
 from mailrank.model.records import Owner
@@ -49,14 +50,17 @@ def learn(
     Another search or prior is for comparing models.
     """
     labelled = walk.labels != NO_LABEL
-    terms = _vocabulary(vectors, labelled)
-    cases = cases_of(walk.context, vectors, owner.names, terms)
-    basis = basis_of(terms, cases)
-    # Behaviour is learned from labelled mail too. Labels are often on the exceptions, and the rest is no fair sample.
-    model = prior(walk.without_labels(), cases, basis, search)
+    with ThreadPoolExecutor(1) as thread:
+        neighbourhood = thread.submit(find_neighbourhood, walk, vectors) if labelled.any() else None
+        terms = _vocabulary(vectors, labelled)
+        cases = cases_of(walk.context, vectors, owner.names, terms)
+        basis = basis_of(terms, cases)
+        # Behaviour is learned from labelled mail too. Labels are often on exceptions, and the rest is no fair sample.
+        model = prior(walk.without_labels(), cases, basis, search)
     similar = SimilarMail.none()
-    if labelled.any():
-        model, similar = learn_from_labels(TrainingMail(walk, vectors, cases, terms), basis, model, search)
+    if neighbourhood:
+        mail = TrainingMail(walk, vectors, cases, terms)
+        model, similar = learn_from_labels(mail, neighbourhood.result(), basis, model, search)
 
     model = pruned(model.times(MODERATION), MOST_TERMS)
     if len(walk) >= TYPICAL_FROM:

@@ -10,6 +10,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Generic, TypeVar
 
+from mailrank.runtime.allocator import share_one_heap
 from mailrank.runtime.errors import MailrankError
 from mailrank.runtime.process import RARE_COLLECTION
 
@@ -55,6 +56,7 @@ class Task(Generic[Result]):
 def _answer_parent() -> None:
     os.nice(NICENESS)
     gc.set_threshold(RARE_COLLECTION)
+    share_one_heap()
     call = pickle.load(sys.stdin.buffer)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     try:

@@ -101,12 +101,13 @@ def _store_history(transaction: Transaction, snapshot: Snapshot) -> None:
     transaction.tallies.replace_all(snapshot.tallies)
     write_bookmark(transaction, snapshot.bookmark)
     settled = snapshot.settled
-    holds = settled and settled.fingerprint == fingerprint(transaction, settled.until)
+    # The walk has allowed for the owner's own mail, so marking that leaves the settled history as true as it was.
+    is_true = settled and snapshot.own_mail and settled.fingerprint == fingerprint(transaction, settled.until)
     store_own_mail(transaction, snapshot.own_mail)
-    if settled and holds:  # the marks of the owner's own mail, which it allows for, are now part of its fingerprint
-        write_settled(transaction, replace(settled, fingerprint=fingerprint(transaction, settled.until)))
-    elif snapshot.since is None:
-        write_settled(transaction, None)
+    if settled and is_true:
+        settled = replace(settled, fingerprint=fingerprint(transaction, settled.until))
+    if snapshot.since is None:
+        write_settled(transaction, settled)
 
 
 def _record_inferences(transaction: Transaction, snapshot: Snapshot, scored: Scored) -> None:
