@@ -8,7 +8,7 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
-from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
 from importlib.machinery import ModuleSpec
 from multiprocessing.context import SpawnContext, SpawnProcess
 from typing import TypeAlias, TypeVar
@@ -20,6 +20,7 @@ Tag = TypeVar("Tag")
 Result = TypeVar("Result")
 
 MOST_WORKERS = 6  # the one process that stores their results keeps up with no more
+JOBS_AHEAD = 3  # for each worker, so that none runs dry while results are being stored
 
 Job: TypeAlias = tuple[Tag, Callable[[], Result]]
 
@@ -38,15 +39,21 @@ def _in_order(
     jobs: Iterable[Job[Tag, Result]], start: Callable[[int], Executor]
 ) -> Generator[Job[Tag, Result], None, None]:
     workers = min(os.cpu_count() or 1, MOST_WORKERS)
-    running: deque[Job[Tag, Result]] = deque()
+    running: deque[tuple[Tag, Future[Result]]] = deque()
+
+    def oldest() -> Job[Tag, Result]:
+        tag, future = running.popleft()
+        return tag, future.result
+
     pool = start(workers)
     try:
         for tag, job in jobs:
-            running.append((tag, pool.submit(job).result))
-            if len(running) > 2 * workers:
-                yield running.popleft()
+            running.append((tag, pool.submit(job)))
+            # Jobs may come slowly, as from a server. What is finished does not wait for them.
+            if len(running) > JOBS_AHEAD * workers or running[0][1].done():
+                yield oldest()
         while running:
-            yield running.popleft()
+            yield oldest()
     finally:
         pool.shutdown(cancel_futures=True)
 

@@ -10,7 +10,7 @@ from mailrank.mail.marks import Role
 from mailrank.runtime.data_versions import PARSER_VERSION
 from mailrank.runtime.progress import Progress
 from mailrank.runtime.workers import in_parallel
-from mailrank.sources.contract import Source
+from mailrank.sources.contract import PARCEL_MESSAGES, Source
 from mailrank.state.indexing import PARALLEL_MESSAGES
 from mailrank.state.reconcile import reconcile
 from mailrank.sync.erasing import redact_stored
@@ -96,7 +96,9 @@ class Importer:
                 with self._going_on(folder.folder_id):
                     batch.append((folder, intake := result()))
                     self.done += len(intake.locations) + len(intake.forgotten)
-                enough = min((self._stored + self.new) / STORE_OVER_BATCH, BATCH_MESSAGES)
+                # The last batch is kept small, since the other cores have nothing to do while it is stored.
+                left = max(self._total - self.done, PARCEL_MESSAGES)
+                enough = min((self._stored + self.new) / STORE_OVER_BATCH, BATCH_MESSAGES, 2 * left)
                 look = self._first_look
                 is_due = look is not None and look.is_due(self.done, self._first_copies, self._total + unlisted)
                 if is_due or self.done - done_before >= enough or time.monotonic() > began + BATCH_SECONDS:

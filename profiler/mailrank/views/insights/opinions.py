@@ -4,7 +4,8 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from statistics import fmean
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from mailrank.mail.kinds import PERSONAL, TITLES
 from mailrank.mail.message import Cue, Envelope
@@ -35,9 +36,10 @@ _DEEDS = {
     Behaviour.UNANSWERED: "read {} without answering",
 }
 _MOST_DEEDS = 2
+_FORGED = int(Cue.FORGED)
 
 
-class _Message(NamedTuple):
+class _Message(Struct, gc=False):
     envelope: Envelope
     judged: Judged
 
@@ -50,7 +52,7 @@ def read_opinions(profile: Profile) -> Opinions:
     messages = [_Message(unpack_envelope(row.envelope), row) for row in rows]
     for message in messages:
         by_kind[message.envelope.kind].append(message)
-        if "@" in message.envelope.sender and not message.envelope.cues & Cue.FORGED:
+        if "@" in message.envelope.sender and not message.envelope.cues & _FORGED:
             by_sender[message.envelope.sender].append(message)
 
     people: list[Opinion] = []
