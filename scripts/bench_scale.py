@@ -1,38 +1,46 @@
-"""Time every command, as a whole process, on mailboxes of several sizes and kinds.
+"""Time every command as a whole process, and the service, the page and the library, on mailboxes of several sizes.
 
-    python -m scripts.bench_scale BENCH [--sizes 1000 10000 100000] [--kinds maildir mbox imap] [--commands add ...]
+    python -m scripts.bench_scale BENCH [--sizes 1000 100000] [--kinds maildir mbox imap] [--commands add ...]
 
 BENCH is the shared benchmark's folder. A fiftieth of the mail is unread. The output is a Markdown table.
 """
 
 import argparse
-import json
 import os
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
+import timeit
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 
 import psutil
 
-from mailrank.scoring.pending import score_new
-from mailrank.state.profile import Profile
-from mailrank.sync.accounts import sync_all
+import mailrank
+from mailrank.api import Mailrank
+from scripts.page_timing import MAILRANK, running, time_page
 from scripts.varied import Mail, Pool, write_maildir, write_mboxes
 
-MAILRANK = [sys.executable, "-m", "mailrank"]
 SAMPLE_SECONDS = 0.25
-ARRIVALS = 5
+POLL_SECONDS = 0.04
+PATIENCE_SECONDS = 600
+REPEATS = 5
 COMMANDS = (
-    "sync", "list", "list --json --limit 0", "show ID", "why ID", "label relevant ID", "labels",
-    "rule never example.org", "search meeting", "status", "models", "refine", "rollback", "query addressed=cc",
-    "insights", "evaluate", "digest", "done ID", "apply --dry-run", "forget desk@example.org",
+    "sync", "list", "list --threads", "list --json --limit 0", "search meeting", "show ID", "why ID", "digest",
+    "status", "label relevant ID", "rule never example.org", "refine", "rollback", "query addressed=cc", "insights",
+    "insights --json", "evaluate", "done ID", "apply --dry-run", "backup FILE", "forget desk@example.org",
 )  # fmt: skip
+CALLS: dict[str, Callable[[Mailrank, str], object]] = {
+    "list": lambda mail, _: mail.list(limit=20),
+    "search": lambda mail, _: mail.search("meeting", limit=20),
+    "why": lambda mail, top: mail.why(top),
+}
 
 Deliver = Callable[[Iterable[Mail]], object]
 
@@ -40,7 +48,7 @@ Deliver = Callable[[Iterable[Mail]], object]
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("bench", type=Path)
-    parser.add_argument("--sizes", type=int, nargs="+", default=[1000, 10_000, 100_000])
+    parser.add_argument("--sizes", type=int, nargs="+", default=[1000, 100_000])
     parser.add_argument("--kinds", nargs="+", choices=["maildir", "mbox", "imap"], default=["maildir", "mbox", "imap"])
     parser.add_argument("--commands", nargs="*", default=COMMANDS, help="after `add`; ID is the top message")
     options = parser.parse_args()
@@ -60,20 +68,28 @@ def measure(pool: Pool, kind: str, size: int, commands: list[str]) -> dict[str, 
         os.environ["MAILRANK_HOME"] = str(home := Path(scratch, "profile"))
         deliver(pool.mails(size, unread=size // 50))
         os.sync()
-        seconds, peak = timed("add", *arguments, *pool.me)
-        figures = {"`add`": f"{seconds:.1f}", "`add`, µs a message": f"{seconds / size * 1e6:.0f}"}
-        figures["Finishing the search index"] = f"{timed('search', 'meeting')[0]:.1f}"
-        figures["Stored bytes a message"] = f"{sum(file.stat().st_size for file in home.rglob('*')) / size:,.0f}"
-        timed("sync")  # a folder that changed moments before `add` is looked at once more
-        top = json.loads(subprocess.check_output([*MAILRANK, "list", "--json", "--limit", "1"]))[0]["id"]
-        for command in commands:
-            seconds, memory = timed(*(top if word == "ID" else word for word in command.split()))
-            figures[f"`{command}`"], peak = f"{seconds:.2f}", max(peak, memory)
-        deliver([arriving(0)])
-        seconds, memory = timed("sync")
-        figures["`sync`, one new message"] = f"{seconds:.2f}"
-        figures["Scoring it in a running process, ms"] = f"{scoring_seconds(home, deliver) * 1000:.0f}"
-        figures["Peak MB of any command"] = f"{max(peak, memory) / 1e6:,.0f}"
+        with mailrank.open() as mail, ThreadPoolExecutor(1) as thread:
+            first_list = thread.submit(until_listed, mail, 1)
+            seconds, peak = timed("add", *arguments, *pool.me)
+            figures = {"`add`": f"{seconds:.1f}", "Its first list": f"{first_list.result():.1f}"}
+            figures["The search index, after it"] = f"{timed('search', 'meeting')[0]:.1f}"
+            stored = sum(file.stat().st_size for file in home.rglob("*")) / size
+            timed("sync")  # a folder that changed moments before `add` is looked at once more
+            blanks = {"ID": mail.list(limit=1)[0].id, "FILE": f"{scratch}/backup"}
+            calls = {f"Python: `{name}`": typical(partial(call, mail, blanks["ID"])) for name, call in CALLS.items()}
+            for command in commands:
+                figures[f"`{command}`"] = "refused"  # as `evaluate` is, with too little to go by; it says why
+                with suppress(subprocess.CalledProcessError):
+                    seconds, memory = timed(*(blanks.get(word, word) for word in command.split()))
+                    figures[f"`{command}`"], peak = f"{seconds:.2f}", max(peak, memory)
+            deliver([arriving(0)])
+            figures["`sync`, one new message"] = f"{timed('sync')[0]:.2f}"
+            mail.update_search_index()
+            with running():
+                figures["Service: from arrival to the list"] = f"{arrival_seconds(mail, deliver):.2f}"
+                calls |= {f"Page: {name}": seconds for name, seconds in time_page().items()}
+        figures |= {name: f"{seconds:.3f}" for name, seconds in calls.items()}
+        figures |= {"Stored bytes a message": f"{stored:,.0f}", "Peak MB of any command": f"{peak / 1e6:,.0f}"}
     print(kind, size, figures, file=sys.stderr)
     return figures
 
@@ -107,7 +123,7 @@ def timed(*words: str) -> tuple[float, int]:
             with suppress(psutil.Error):
                 peak = max(peak, sum(one.memory_full_info().pss for one in (process, *process.children(True))))
     if process.returncode:
-        sys.exit(f"mailrank {words[0]} failed.")
+        raise subprocess.CalledProcessError(process.returncode, words)
     return time.monotonic() - start, peak
 
 
@@ -117,17 +133,28 @@ def arriving(number: int) -> Mail:
     return Mail(-1 - number, arrival, False, False, raw.encode())
 
 
-def scoring_seconds(home: Path, deliver: Deliver) -> float:
+def until_listed(mail: Mailrank, count: int) -> float:
+    """Wait until the list has so many messages, and return how long that took."""
+    start = time.monotonic()
+    while sum(mail.bands().values()) < count:
+        if time.monotonic() > start + PATIENCE_SECONDS:
+            sys.exit("The mail was not listed.")
+        time.sleep(POLL_SECONDS)
+    return time.monotonic() - start
+
+
+def arrival_seconds(mail: Mailrank, deliver: Deliver) -> float:
     times = []
-    with Profile(home) as profile:
-        for number in range(1, ARRIVALS + 1):
-            deliver([arriving(number)])
-            sync_all(profile)
-            start = time.monotonic()
-            if len(score_new(profile)) != 1:
-                sys.exit("The new message was not scored.")
-            times.append(time.monotonic() - start)
+    for number in range(1, REPEATS + 1):
+        listed = sum(mail.bands().values())
+        deliver([arriving(number)])
+        times.append(until_listed(mail, listed + 1))
+        time.sleep(1)
     return statistics.median(times)
+
+
+def typical(call: Callable[[], object]) -> float:
+    return statistics.median(timeit.repeat(call, number=1, repeat=REPEATS))
 
 
 if __name__ == "__main__":

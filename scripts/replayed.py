@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 from mailrank.mail.kind_inference import with_kinds
 from mailrank.mail.marks import Marks, Role
 from mailrank.mail.message import Message
-from mailrank.mail.parsing import parse
+from mailrank.mail.parsing import parse_all
 from mailrank.mail.vectors import Vectors, vectorise
 from mailrank.model.records import Owner, Record
 
@@ -46,7 +46,7 @@ def read_suite(folder: Path, suite: str) -> Iterator[Mailbox]:
 def read_messages(folder: Path, name: str) -> list[tuple[Message, dict[str, str]]]:
     """Each message of a mailbox, with its row of the table."""
     raws = re.split(rb"(?m)^From .*\n", lzma.decompress((folder / f"{name}.mbox.xz").read_bytes()))[1:]
-    messages = (parse(re.sub(rb"(?m)^>(>*From )", rb"\1", raw[:-1])) for raw in raws)
+    messages = parse_all(re.sub(rb"(?m)^>(>*From )", rb"\1", raw[:-1]) for raw in raws)
     return list(zip(messages, _rows(folder / f"{name}.csv"), strict=True))
 
 
