@@ -118,6 +118,7 @@ class Walker:
             self._answers |= {message.id: message.behaviour for message in answered}
 
     def trail(self) -> Trail:
+        """Give all the received messages so far, with the owner's answers. Taking in more does not change it."""
         handled, context = map(np.concatenate, zip(*self._trails, strict=True))
         answered = np.flatnonzero(np.isin(handled["id"], list(self._answers)))
         handled["taken_up"][answered] = [self._answers[message] for message in handled["id"][answered].tolist()]

@@ -101,22 +101,26 @@ def _store_history(transaction: Transaction, snapshot: Snapshot) -> None:
     transaction.tallies.replace_all(snapshot.tallies)
     write_bookmark(transaction, snapshot.bookmark)
     settled = snapshot.settled
-    # The walk has allowed for the owner's own mail, so marking that leaves the settled history as true as it was.
-    is_true = settled and snapshot.own_mail and settled.fingerprint == fingerprint(transaction, settled.until)
+    # Marking the owner's own mail changes the fingerprint, though the walk has allowed for it already.
+    # So the fingerprint is taken again, unless something else has changed it since the snapshot.
+    must_renew = settled and snapshot.own_mail and settled.fingerprint == fingerprint(transaction, settled.until)
     store_own_mail(transaction, snapshot.own_mail)
-    if settled and is_true:
+    if settled and must_renew:
         settled = replace(settled, fingerprint=fingerprint(transaction, settled.until))
     if snapshot.since is None:
         write_settled(transaction, settled)
 
 
 def _record_inferences(transaction: Transaction, snapshot: Snapshot, scored: Scored) -> None:
+    """Store what the owner did with each message in the walk. Later mail can change that for a settled one too."""
     walked = snapshot.walk
-    is_told = (walked.behaviour != Behaviour.NONE) & np.isin(walked.ids, scored.ids)
-    is_told &= snapshot.since is None or walked.arrivals >= snapshot.since
+    is_stored = np.isin(walked.ids, scored.ids)
+    is_told = is_stored & (walked.behaviour != Behaviour.NONE)
     now = dict(zip(walked.ids[is_told].tolist(), walked.behaviour[is_told].tolist(), strict=True)).items()
-    before = transaction.labels.inferred(Span(since=snapshot.since)).items()
-    transaction.labels.infer((message for message, _ in before - now), sorted(now - before), int(time.time()))
+    settled = [] if snapshot.since is None else walked.ids[is_stored & (walked.arrivals < snapshot.since)].tolist()
+    labels = transaction.labels
+    before = (labels.inferred(Span(since=snapshot.since)) | labels.inferred_among(settled)).items()
+    labels.infer((message for message, _ in before - now), sorted(now - before), int(time.time()))
 
 
 def _score_new(transaction: Transaction, ranker: Ranker) -> list[int]:

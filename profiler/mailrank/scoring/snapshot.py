@@ -45,31 +45,34 @@ def take_snapshot(transaction: Transaction) -> Snapshot:
     def take_in(span: Span) -> None:
         walker.take_in(own_mail.recognise(records(transaction, span)))
 
-    settled, newly_settled = read_settled(transaction, owner), None
+    settled, newly_settled, settled_trail = read_settled(transaction, owner), None, Trail.from_bytes()
     history = History(owner, settled.tallies.get if settled else None)
     walker = Walker(history, Trail.from_bytes(settled.handled, settled.context) if settled else None)
     until = settled.until if settled else time_to_settle(transaction)
     if until is not None and not settled:
         take_in(Span(until=until))
         newly_settled = Settled(until, owner, fingerprint(transaction, until), history.dump(), MODEL_VERSION)
+        settled_trail = walker.trail()  # before later mail has answered any of it, since those answers may go again
     take_in(Span(since=until))
-    trail = walker.trail()
-    walked = walk_of(trail)
+    walked = walk_of(walker.trail())
 
     _, latest = transaction.messages.places() or (None, (0, ""))
     return Snapshot(
         walk=walked,
         since=settled.until if settled else None,
         tallies=(settled.tallies if settled else {}) | history.dump(),
-        settled=newly_settled and _with_training_mail(newly_settled, trail, walked),
+        settled=newly_settled and _with_training_mail(newly_settled, settled_trail, walked),
         bookmark=Bookmark(owner, transaction.messages.last_id(), latest, disturbances(transaction)),
         own_mail=own_mail.changes,
     )
 
 
 def _with_training_mail(settled: Settled, trail: Trail, walked: Walk) -> Settled:
-    """Keep the settled messages that are learned from now, and those that would be if the later ones went."""
-    older = np.flatnonzero(walked.arrivals < settled.until)
+    """Keep the settled messages that are learned from now, and those that would be if the later ones went.
+
+    The trail is of the settled messages, and the walk begins with the same ones.
+    """
+    older = np.arange(len(trail.handled))
     rows = np.union1d(training_rows(walked.take(older)), np.intersect1d(training_rows(walked), older))
     return replace(settled, handled=trail.handled[rows].tobytes(), context=trail.context[rows].tobytes())
 

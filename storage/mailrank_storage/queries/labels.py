@@ -96,14 +96,15 @@ class Labels(Queries):
         query = select(inferences.c.message, inferences.c.behaviour).where(*span.holds(inferences.c.message))
         return dict(self._rows(query))
 
+    def inferred_among(self, ids: Iterable[int]) -> dict[int, int]:
+        return dict(self._among(select(inferences.c.message, inferences.c.behaviour), inferences.c.message, ids))
+
     def inferred_of(self, message: int) -> int | None:
-        query = select(inferences.c.behaviour).where(inferences.c.message == message)
-        behaviour: int | None = self._connection.scalar(query)
-        return behaviour
+        return self.inferred_among([message]).get(message)
 
     def count_inferred(self) -> int:
         return self._count(inferences)
 
     def infer(self, withdrawn: Iterable[int], drawn: Iterable[tuple[int, int]], time: int) -> None:
         self._change_among(inferences.delete(), inferences.c.message, withdrawn)
-        self._insert(inferences, ((message, behaviour, time) for message, behaviour in drawn))
+        self._insert(inferences, ((message, behaviour, time) for message, behaviour in drawn), replacing=True)
