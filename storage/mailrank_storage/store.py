@@ -82,6 +82,23 @@ class Store:
             if self._file:
                 engines.empty_log(connection)
 
+    @contextmanager
+    def scrubbing(self) -> Iterator[None]:
+        """Have `scrub` done by the end of a block. SQLite does it while the block reads.
+
+        PostgreSQL does it first. It would wait for the tables that the block reads, and other readers would wait too.
+        """
+        if self._engine.dialect.name != "sqlite":
+            self.scrub()
+            yield
+            return
+        from concurrent.futures import ThreadPoolExecutor  # quick commands have no need of it
+
+        with ThreadPoolExecutor(1) as thread:
+            scrubbed = thread.submit(self.scrub)
+            yield
+            scrubbed.result()
+
     def close(self) -> None:
         self._engine.dispose()
 

@@ -1,13 +1,17 @@
 import re
 
+import psycopg
 import pytest
 import zstandard
 
+from mailrank import open as open_profile
 from mailrank.mail.terms import Field
 from mailrank.state.profile import Profile
 from mailrank.state.vectors import all_blocks
-from tests.mail import ME, Maildir, mail
+from mailrank_storage.schema import metadata
+from tests.mail import ME, Maildir, mail, office
 from tests.model.generated import term_of
+from tests.postgres import postgres
 
 CLINIC = "results@clinic.example"
 SECRET = mail("secret", 1400, sender=f"The Clinic <{CLINIC}>", subject="Zygomatic scan", text="Quixotic findings.")
@@ -166,3 +170,20 @@ def test_nothing_is_forgotten_while_filed_mail_cannot_be_put_back(ranked, maildi
     ranked("remove", maildir.root)
     ranked("forget", maildir.root)
     assert ranked.status()["messages"] == 0
+
+
+def test_forgetting_on_postgresql_locks_no_reader_out_while_it_learns(mailrank, maildir):
+    def read_meanwhile(step, *_):
+        if step == "Ranking":
+            with psycopg.connect(database, options="-c lock_timeout=5s") as reader:
+                counts.extend(reader.execute(f"SELECT count(*) FROM {table}").fetchone() for table in metadata.tables)
+
+    counts = []
+    office(maildir)
+    with postgres() as new_database:
+        mailrank("set", "database", database := new_database())
+        mailrank("add", maildir.root)
+        with open_profile(mailrank.home) as opened:
+            opened.forget("shop@shop.example", progress=read_meanwhile)
+        assert len(counts) == len(metadata.tables)
+        assert len(mailrank.ids()) == 2

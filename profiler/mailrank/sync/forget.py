@@ -1,6 +1,5 @@
 """Erasing a sender or a source: from the database, its log, its backups and every network."""
 
-from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
 
 from zstandard import ZstdDecompressor
@@ -43,10 +42,8 @@ def forget(profile: Profile, text: str, *, progress: Progress = silent) -> int:
         _unlearn(transaction)
     for backup in backups(profile.home / DATABASE_FILE):
         backup.unlink()
-    with ThreadPoolExecutor(1) as thread:  # the database rewrites its file while the refinement reads
-        scrubbing = thread.submit(profile.store.scrub)
+    with profile.store.scrubbing():
         refiner.refine(profile, progress=progress)
-        scrubbing.result()
     if row:
         drop_secrets(row)
     return erased
