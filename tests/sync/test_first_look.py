@@ -6,6 +6,8 @@ import pytest
 
 from mailrank import open as open_profile
 from mailrank.mail.marks import Role
+from mailrank.model import learning
+from mailrank.scoring import first_ranking
 from mailrank.sources.imap import source as imap
 from mailrank.sources.local import mbox
 from mailrank.sync import first_look
@@ -45,6 +47,23 @@ def test_an_import_that_is_stopped_after_its_first_list_is_learned_from_in_full(
         opened.add(maildir.root, on_first_list=lambda: 1 / 0)
     mailrank("sync")
     assert (mailrank.status()["messages"], mailrank.status()["network"]["id"]) == (227, 1)
+
+
+def test_an_import_that_is_begun_again_learns_its_first_list_from_a_bounded_sample(mailrank, maildir, monkeypatch):
+    def learn(walk, *others):
+        sizes.append(len(walk))
+        return learning.learn(walk, *others)
+
+    sizes = []
+    monkeypatch.setattr(first_ranking, "learn", learn)
+    monkeypatch.setattr(learning, "MOST_HANDLED", 10)
+    monkeypatch.setattr(learning, "MOST_OTHERS", 15)
+    office(maildir)
+    for _ in range(2):
+        with open_profile(mailrank.home) as opened, pytest.raises(ZeroDivisionError):
+            opened.add(maildir.root, on_first_list=lambda: 1 / 0)
+    assert max(sizes) <= 25
+    assert len(mailrank.ids()) == 3
 
 
 def test_a_second_source_is_listed_early_by_the_network_in_use(ranked, tmp_path):
