@@ -63,3 +63,5 @@ def test_every_record_that_type_checkers_are_told_of_can_be_imported():
     for module, name in ((node.module, name) for node in imports for name in node.names):
         assert getattr(records, name.asname or name.name) is getattr(import_module(module), name.name)
     assert not hasattr(records, "Nothing")
+    public = {name.asname or name.name for node in imports if "mailrank" in node.module for name in node.names}
+    assert set(records.__all__) == set(dir(records)) == public

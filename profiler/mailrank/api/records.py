@@ -72,6 +72,11 @@ _MODULES = {
 }
 
 if not TYPE_CHECKING:
+    __all__ = ["KIND_TITLES", "URGENT_KINDS", "Band", "BusyError", "Kind", "MailrankError", "Progress"]
+    __all__ += ["SourceError", "StorageError", *" ".join(_MODULES.values()).split()]
+
+    def __dir__() -> list[str]:
+        return __all__
 
     def __getattr__(name: str) -> object:
         for module, names in _MODULES.items():
