@@ -12,8 +12,7 @@ from mailrank.mail.marks import Role
 from mailrank.model.addressing import Addressing
 from mailrank.model.arrivals import NO_LABEL as NO_LABEL
 from mailrank.model.arrivals import Arrivals
-from mailrank.model.behaviour import TAKEN_UP, WANTED, infer
-from mailrank.model.behaviour import Behaviour as Behaviour
+from mailrank.model.behaviour import TAKEN_UP, WANTED, Behaviour, infer
 from mailrank.model.facts import Facts, gather_facts
 from mailrank.model.history import History
 from mailrank.model.kind_variables import FIRST_AUTOMATIC, KIND

@@ -24,8 +24,8 @@ from mailrank.state.lapses import apply_lapses
 from mailrank.state.settled import fingerprint, recent_mail, write_settled
 from mailrank.state.vectors import blocks_of
 from mailrank_storage import Transaction
+from mailrank_storage.queries.mail_ranges import MailRange
 from mailrank_storage.queries.queue import ALL_RANKS
-from mailrank_storage.queries.spans import Span
 
 
 class Ranking(NamedTuple):
@@ -70,7 +70,7 @@ def install(transaction: Transaction, ranking: Ranking, threshold: float) -> Non
         _store_history(transaction, ranking.snapshot)
         _record_inferences(transaction, ranking.snapshot, ranking.scored)
     else:
-        newer = transaction.scores.within(Span(after=ranking.last_scored))
+        newer = transaction.scores.within(MailRange(after=ranking.last_scored))
         _store(transaction, _score(transaction, Scored.of(newer), ranking.ranker))
     transaction.queue.unscore()
     store_ranking(transaction, ranking)
@@ -119,7 +119,7 @@ def _record_inferences(transaction: Transaction, snapshot: Snapshot, scored: Sco
     now = dict(zip(walked.ids[is_told].tolist(), walked.behaviour[is_told].tolist(), strict=True)).items()
     settled = [] if snapshot.since is None else walked.ids[is_stored & (walked.arrivals < snapshot.since)].tolist()
     labels = transaction.labels
-    before = (labels.inferred(Span(since=snapshot.since)) | labels.inferred_among(settled)).items()
+    before = (labels.inferred(MailRange(since=snapshot.since)) | labels.inferred_among(settled)).items()
     labels.infer((message for message, _ in before - now), sorted(now - before), int(time.time()))
 
 
@@ -132,7 +132,7 @@ def _score_new(transaction: Transaction, ranker: Ranker) -> list[int]:
         # Mail that comes out of order is scored at once, and put right by the next rescoring.
         mark_history_stale(transaction)
     history, own_mail = History(bookmark.owner, transaction.tallies.get), OwnMail(bookmark.owner)
-    walked = walk(own_mail.recognise(records(transaction, Span(after=bookmark.last_id))), history)
+    walked = walk(own_mail.recognise(records(transaction, MailRange(after=bookmark.last_id))), history)
     store_own_mail(transaction, own_mail.changes)
     transaction.tallies.put(history.dump())
     superseded = [place.message for place in transaction.queue.members(ALL_RANKS, history.superseded)]

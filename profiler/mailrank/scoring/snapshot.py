@@ -24,7 +24,7 @@ from mailrank.state.reconcile import is_draft
 from mailrank.state.settled import Settled, fingerprint, read_settled, time_to_settle
 from mailrank.state.vectors import Ids, blocks_of
 from mailrank_storage import Transaction
-from mailrank_storage.queries.spans import EVERYTHING, Span
+from mailrank_storage.queries.mail_ranges import EVERYTHING, MailRange
 
 
 class Snapshot(NamedTuple):
@@ -39,21 +39,22 @@ class Snapshot(NamedTuple):
 
 
 def take_snapshot(transaction: Transaction) -> Snapshot:
+    """Walk on from the settled history if it still holds. Otherwise walk from the start, and settle the old mail."""
     owner = find_owner(transaction)
     own_mail = OwnMail(owner)
 
-    def take_in(span: Span) -> None:
-        walker.take_in(own_mail.recognise(records(transaction, span)))
+    def take_in(mail_range: MailRange) -> None:
+        walker.take_in(own_mail.recognise(records(transaction, mail_range)))
 
     settled, newly_settled, settled_trail = read_settled(transaction, owner), None, Trail.from_bytes()
     history = History(owner, settled.tallies.get if settled else None)
     walker = Walker(history, Trail.from_bytes(settled.handled, settled.context) if settled else None)
     until = settled.until if settled else time_to_settle(transaction)
     if until is not None and not settled:
-        take_in(Span(until=until))
+        take_in(MailRange(until=until))
         newly_settled = Settled(until, owner, fingerprint(transaction, until), history.dump(), MODEL_VERSION)
         settled_trail = walker.trail()  # before later mail has answered any of it, since those answers may go again
-    take_in(Span(since=until))
+    take_in(MailRange(since=until))
     walked = walk_of(walker.trail())
 
     _, latest = transaction.messages.places() or (None, (0, ""))
@@ -77,23 +78,26 @@ def _with_training_mail(settled: Settled, trail: Trail, walked: Walk) -> Settled
     return replace(settled, handled=trail.handled[rows].tobytes(), context=trail.context[rows].tobytes())
 
 
-def records(transaction: Transaction, span: Span = EVERYTHING) -> Iterator[Record]:
-    """Give some of the messages, in order of arrival: the deleted ones too, but no drafts."""
+def records(transaction: Transaction, mail_range: MailRange = EVERYTHING) -> Iterator[Record]:
+    """Give some of the messages, in order of arrival: the deleted ones too, but no drafts.
+
+    Whatever is read here must also be in `settled.fingerprint`, or a change to it in old mail goes unnoticed.
+    """
 
     def journalled(action: Action, stages: Collection[Stage] | None = None) -> set[int]:
-        after = span.after
+        after = mail_range.after
         return transaction.journal.messages(action, after, stages) | transaction.gone.journalled(action, after, stages)
 
     moved = journalled(Action.MOVE)
     dismissed = journalled(Action.DISMISS, STANDING) | journalled(Action.ARCHIVE, STANDING)
     stored = (
         Record(id, arrival, unpack_envelope(envelope), marks, roles, label, id in moved, id in dismissed, not roles)
-        for id, arrival, envelope, marks, roles, label in transaction.messages.in_order(span)
+        for id, arrival, envelope, marks, roles, label in transaction.messages.in_order(mail_range)
         if not is_draft(roles)
     )
     deleted = (
         Record(id, arrival, unpack_envelope(envelope), marks, roles, None, id in moved, id in dismissed, gone=True)
-        for id, _, _, arrival, _, marks, roles, envelope in transaction.gone.in_order(span)
+        for id, _, _, arrival, _, marks, roles, envelope in transaction.gone.in_order(mail_range)
     )
     return merge(stored, deleted, key=attrgetter("arrival"))
 

@@ -4,7 +4,7 @@ import msgspec
 
 from mailrank.runtime.data_versions import INDEX_VERSION
 from mailrank_storage import Transaction
-from mailrank_storage.queries.spans import Span
+from mailrank_storage.queries.mail_ranges import MailRange
 
 _NAME = "index"
 
@@ -21,7 +21,7 @@ def is_index_outdated(transaction: Transaction) -> bool:
 def outdated_ids(transaction: Transaction) -> list[int]:
     """Return the messages that are still to be indexed again, in ascending order."""
     through = _read(transaction).through
-    return [] if through is None else transaction.messages.ids(Span(after=through))
+    return [] if through is None else transaction.messages.ids(MailRange(after=through))
 
 
 def note_reindexed(transaction: Transaction, *, through: int | None) -> None:

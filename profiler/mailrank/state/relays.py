@@ -12,11 +12,12 @@ from mailrank.mail.marks import Marks, Role
 from mailrank.mail.message import Cue, Envelope
 from mailrank.mail.packing import unpack_envelope
 from mailrank.mail.standing import WRITTEN
+from mailrank.runtime.durations import DAY
 from mailrank.state.rule_targets import person_of
 from mailrank_storage import Transaction
 
 ONLY_ROUTE_MESSAGES = 3  # before "all of their mail comes this way" says anything of mail that fails authentication
-USUAL_ROUTE_SECONDS = 14 * 24 * 3600  # long enough for the owner to have noticed a forger
+USUAL_ROUTE_SECONDS = 14 * DAY  # long enough for the owner to have noticed a forger
 
 
 class _Seen(NamedTuple):

@@ -10,9 +10,9 @@ from mailrank.state.profile import Profile
 from mailrank.state.relays import Relays
 from mailrank.state.rule_targets import Targets, in_ascii, mail_of, read_targets, trace_of
 from mailrank_storage import Transaction
+from mailrank_storage.queries.mail_ranges import MailRange
 from mailrank_storage.queries.messages import MessageRow
 from mailrank_storage.queries.queue import Ruling
-from mailrank_storage.queries.spans import Span
 
 WORDS = {"always": True, "never": False, "clear": None}
 
@@ -39,7 +39,7 @@ def set_rules(profile: Profile, text: str, always: bool | None) -> RuleSet:
     with profile.store.write() as transaction:
         for target in targets:
             _replace(transaction, target, always)
-        affected = set(transaction.messages.ids(Span(after=last))).union(*met.values())
+        affected = set(transaction.messages.ids(MailRange(after=last))).union(*met.values())
         apply_rules(transaction, sorted(affected.intersection(transaction.queue.unread())))
         return RuleSet(
             target=", ".join(targets),

@@ -10,6 +10,7 @@ from typing import Annotated, Any
 
 from msgspec import Meta, Struct, ValidationError, convert
 
+from mailrank.runtime.durations import DAY
 from mailrank.runtime.errors import MailrankError
 from mailrank.runtime.locks import locked
 
@@ -23,7 +24,7 @@ class Settings(Struct, frozen=True):
     threshold: Probability = 0.3
     database: Annotated[str, Meta(pattern=r"^$|^postgres")] = ""
     refine_hours: Annotated[float, Meta(gt=0, le=24 * 365)] = 6
-    poll_seconds: Annotated[float, Meta(ge=1, le=24 * 3600)] = 120
+    poll_seconds: Annotated[float, Meta(ge=1, le=DAY)] = 120
     port: Annotated[int, Meta(ge=0, le=65535)] = 0
     weighting: Annotated[str, Meta(pattern=rf"^({BM25}|{_SMART}\.{_SMART})$")] = BM25
     set_keyword: bool = False

@@ -11,7 +11,7 @@ from mailrank.model.records import Owner
 from mailrank.runtime.data_versions import MODEL_VERSION
 from mailrank.state.journal import Action
 from mailrank_storage import Transaction
-from mailrank_storage.queries.spans import Span
+from mailrank_storage.queries.mail_ranges import MailRange
 
 # Mail is settled up to this many messages from the end, and again once that many more have come.
 UNSETTLED_MESSAGES = 20_000
@@ -23,16 +23,17 @@ _NAME = "settled"
 class Settled(Struct, frozen=True):
     until: int  # it covers the mail that arrived before this time
     owner: Owner
-    fingerprint: list[int]
-    tallies: dict[str, bytes]
-    version: int
+    fingerprint: list[int]  # of that mail, as it was when it was settled
+    tallies: dict[str, bytes]  # `History.dump`
+    version: int  # `MODEL_VERSION`
     # The `Trail` of those of its messages that may yet be learned from.
     handled: bytes = b""
     context: bytes = b""
 
 
-def recent_mail(transaction: Transaction) -> Span:
-    return Span(since=transaction.messages.arrival_from_last(RECENT_MESSAGES))
+def recent_mail(transaction: Transaction) -> MailRange:
+    """Give the latest messages, whose stored scores are always those of the network in use."""
+    return MailRange(since=transaction.messages.arrival_from_last(RECENT_MESSAGES))
 
 
 def time_to_settle(transaction: Transaction) -> int | None:
@@ -42,6 +43,7 @@ def time_to_settle(transaction: Transaction) -> int | None:
 
 
 def fingerprint(transaction: Transaction, until: int) -> list[int]:
+    """Sum up the mail before a time. This must cover everything that `scoring.snapshot.records` reads."""
     return transaction.fingerprints.before(until, (Action.MOVE, Action.DISMISS, Action.ARCHIVE))
 
 

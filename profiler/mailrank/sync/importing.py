@@ -18,8 +18,8 @@ from mailrank.sync.first_look import Awaited, FirstLook, Portion, first_portions
 from mailrank.sync.intake import Intake, take_in
 from mailrank.sync.writing import write_intake
 from mailrank_storage import Store
+from mailrank_storage.queries.mail_ranges import MailRange
 from mailrank_storage.queries.sources import SourceRow
-from mailrank_storage.queries.spans import Span
 
 # A commit rewrites pages all over the indexes. Batches grow with the store, which keeps the cost of a message level.
 STORE_OVER_BATCH = 6
@@ -88,6 +88,7 @@ class Importer:
         self._fetch([(awaited, list(awaited.copies)) for awaited in folders])
 
     def _fetch(self, portions: list[Portion], unlisted: float = 0) -> None:
+        """Store the portions in batches. `unlisted` is how many copies are to come that no scan has listed yet."""
         jobs, is_large = self._jobs(portions), sum(len(keys) for _, keys in portions) > PARALLEL_MESSAGES
         batch: list[tuple[Awaited, Intake]] = []
         done_before, began = self.done, time.monotonic()
@@ -131,7 +132,9 @@ class Importer:
                 self._forgotten |= their_ids
                 self._has_met_forgotten = True
             if self._has_met_forgotten:  # replies to it may have been indexed by another process, or stored before it
-                redact_stored(transaction, transaction.messages.ids(Span(after=self._stored if their_ids else before)))
+                redact_stored(
+                    transaction, transaction.messages.ids(MailRange(after=self._stored if their_ids else before))
+                )
         self.new += new
         for folder, intake in batch:
             for key in intake.locations + intake.forgotten:

@@ -126,6 +126,7 @@ class _Sync:
                 self._apply(transaction, looks)
 
     def _take_in_newest(self) -> None:
+        """Store and rank the newest mail of vast folders before they are scanned. This removes and stamps nothing."""
         rows, looks = self._folder_rows(), []
         for folder, copies in glimpse(self.source).items():
             row = rows.get(folder.name) or self._add_folder(folder)

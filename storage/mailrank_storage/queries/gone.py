@@ -6,7 +6,7 @@ from typing import NamedTuple
 from sqlalchemy import select
 
 from mailrank_storage.queries.base import Queries
-from mailrank_storage.queries.spans import EVERYTHING, Span
+from mailrank_storage.queries.mail_ranges import EVERYTHING, MailRange
 from mailrank_storage.schema import gone, journal
 
 
@@ -31,9 +31,9 @@ class Gone(Queries):
     def get(self, ids: Iterable[int]) -> dict[int, GoneRow]:
         return {row.id: row for row in map(GoneRow._make, self._among(_ROWS, gone.c.id, ids))}
 
-    def in_order(self, span: Span = EVERYTHING) -> Iterator[GoneRow]:
+    def in_order(self, mail_range: MailRange = EVERYTHING) -> Iterator[GoneRow]:
         """In order of arrival."""
-        return map(GoneRow._make, self._stream(span.in_order(_ROWS, gone)))
+        return map(GoneRow._make, self._stream(mail_range.in_order(_ROWS, gone)))
 
     def in_families(self, keys: Collection[str]) -> set[GoneRow]:
         """Those that have one of these as their key or as their family."""

@@ -6,8 +6,8 @@ from typing import NamedTuple
 from sqlalchemy import bindparam, func, select
 
 from mailrank_storage.queries.base import Queries
+from mailrank_storage.queries.mail_ranges import EVERYTHING, MailRange
 from mailrank_storage.queries.queue import Queue
-from mailrank_storage.queries.spans import EVERYTHING, Span
 from mailrank_storage.schema import inferences, labels, messages, queue, scores, waiting
 
 
@@ -92,8 +92,10 @@ class Labels(Queries):
         if names:
             self._connection.execute(named, [{"a": short_id, "b": message_id} for short_id, message_id in names])
 
-    def inferred(self, span: Span = EVERYTHING) -> dict[int, int]:
-        query = select(inferences.c.message, inferences.c.behaviour).where(*span.holds(inferences.c.message))
+    def inferred(self, mail_range: MailRange = EVERYTHING) -> dict[int, int]:
+        query = select(inferences.c.message, inferences.c.behaviour).where(
+            *mail_range.conditions_on_id(inferences.c.message)
+        )
         return dict(self._rows(query))
 
     def inferred_among(self, ids: Iterable[int]) -> dict[int, int]:

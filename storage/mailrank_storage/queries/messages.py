@@ -6,8 +6,8 @@ from typing import NamedTuple
 from sqlalchemy import select
 
 from mailrank_storage.queries.base import Queries
+from mailrank_storage.queries.mail_ranges import EVERYTHING, MailRange
 from mailrank_storage.queries.revisions import Revisions
-from mailrank_storage.queries.spans import EVERYTHING, Span
 from mailrank_storage.queries.state import NamedValues
 from mailrank_storage.schema import bodies, forgotten, gone, inferences, journal, labels, messages, queue, scores
 
@@ -99,17 +99,17 @@ class Messages(Queries):
         query = query.order_by(messages.c.arrival.desc(), messages.c.key.desc()).limit(limit)
         return map(MessageRow._make, self._stream(query))
 
-    def ids(self, span: Span = EVERYTHING) -> list[int]:
+    def ids(self, mail_range: MailRange = EVERYTHING) -> list[int]:
         """In ascending order."""
-        return sorted(self._values(select(messages.c.id).where(*span.conditions(messages))))
+        return sorted(self._values(select(messages.c.id).where(*mail_range.conditions(messages))))
 
     def ids_marked(self, mark: int) -> list[int]:
         return self._values(select(messages.c.id).where(messages.c.marks.bitwise_and(int(mark)) != 0))
 
-    def in_order(self, span: Span = EVERYTHING) -> Iterator[tuple[int, int, bytes, int, int, bool | None]]:
+    def in_order(self, mail_range: MailRange = EVERYTHING) -> Iterator[tuple[int, int, bytes, int, int, bool | None]]:
         """The id, arrival, envelope, marks, roles and label of each message, in order of arrival."""
         query = select(*messages.c["id", "arrival", "envelope", "marks", "roles", "label"])
-        return self._stream(span.in_order(query, messages))
+        return self._stream(mail_range.in_order(query, messages))
 
     def arrival_from_last(self, count: int) -> int | None:
         """When the oldest of the latest so many messages arrived, or None if there are no more than those."""

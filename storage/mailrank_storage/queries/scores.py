@@ -6,7 +6,7 @@ from typing import NamedTuple
 from sqlalchemy import bindparam, exists, select
 
 from mailrank_storage.queries.base import Queries
-from mailrank_storage.queries.spans import Span
+from mailrank_storage.queries.mail_ranges import MailRange
 from mailrank_storage.schema import inferences, messages, scores, tallies
 
 
@@ -21,21 +21,21 @@ class Scores(Queries):
     def get(self, ids: Iterable[int]) -> dict[int, Score]:
         return {row[0]: Score(*row) for row in self._among(select(scores), scores.c.message, ids)}
 
-    def within(self, span: Span) -> Sequence[Score]:
-        return self._rows(select(scores).where(*span.holds(scores.c.message)))
+    def within(self, mail_range: MailRange) -> Sequence[Score]:
+        return self._rows(select(scores).where(*mail_range.conditions_on_id(scores.c.message)))
 
-    def with_messages(self, span: Span) -> Sequence[tuple[int, float, bytes, bytes, bool | None]]:
+    def with_messages(self, mail_range: MailRange) -> Sequence[tuple[int, float, bytes, bytes, bool | None]]:
         """The id, probability, context, envelope and label of each scored message, in order of arrival."""
         columns = scores.c.message, scores.c.probability, scores.c.context, messages.c.envelope, messages.c.label
         query = select(*columns).join_from(messages, scores, messages.c.id == scores.c.message)
-        return self._rows(span.in_order(query, messages))
+        return self._rows(mail_range.in_order(query, messages))
 
     def put(self, rows: Iterable[tuple[int, float, int, bytes]]) -> None:
         self._insert(scores, rows, replacing=True)
 
     def clear(self, since: int | None) -> None:
         """Remove the scores of the mail that arrived from a time on, or all."""
-        self._connection.execute(scores.delete().where(*Span(since=since).holds(scores.c.message)))
+        self._connection.execute(scores.delete().where(*MailRange(since=since).conditions_on_id(scores.c.message)))
 
     def drop_orphans(self, ids: Collection[int]) -> None:
         """Remove the scores and inferences of those of the messages that are no longer stored."""

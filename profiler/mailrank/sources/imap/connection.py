@@ -11,6 +11,7 @@ from imapclient import IMAPClient, SocketTimeout
 from imapclient.exceptions import IMAPClientAbortError, IMAPClientError, LoginError
 from msgspec import Struct
 
+from mailrank.runtime.durations import DAY
 from mailrank.runtime.errors import SourceError
 from mailrank.sources.contract import Account, SignInError
 from mailrank.sources.imap.address import Address
@@ -26,7 +27,7 @@ READ_SECONDS = 90
 LOGOUT_SECONDS = 1
 # Courier's UIDVALIDITY is the time at which it numbered the folder, counted from here.
 COURIER_EPOCH = 1_000_000_000
-CLOCK_ERROR_SECONDS = 24 * 3600
+CLOCK_ERROR_SECONDS = DAY
 
 
 class FolderState(Struct, frozen=True):

@@ -11,6 +11,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from mailrank.runtime.durations import DAY
 from mailrank.runtime.errors import MailrankError
 from mailrank.runtime.process import RARE_COLLECTION
 from mailrank.runtime.progress import Progress, silent
@@ -22,7 +23,7 @@ FEW_MESSAGES = 2000  # these take a fifth of a second, and are indexed on the sp
 MANY_MESSAGES = 20_000  # these are worth a process of their own; fewer delay the first search by two seconds at most
 # The words of mail that has gone stay in the index's files, where no search finds them, until it is rebuilt.
 MOST_DEAD_SHARE = 0.25
-LONGEST_DEAD_SECONDS = 30 * 24 * 3600
+LONGEST_DEAD_SECONDS = 30 * DAY
 NICENESS = 19
 
 

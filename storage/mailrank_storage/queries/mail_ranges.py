@@ -1,4 +1,4 @@
-"""Choosing a stretch of the mail."""
+"""Choosing messages by when they were stored, or by when they arrived."""
 
 from typing import NamedTuple
 
@@ -8,7 +8,7 @@ from mailrank_storage.queries.base import Query
 from mailrank_storage.schema import messages
 
 
-class Span(NamedTuple):
+class MailRange(NamedTuple):
     """The messages that were stored after an id, or else those that arrived from one time and before another."""
 
     after: int = 0
@@ -25,10 +25,10 @@ class Span(NamedTuple):
         arrival = table.c.arrival + 0 if self.after else table.c.arrival
         return query.where(*self.conditions(table)).order_by(arrival, table.c.key)
 
-    def holds(self, message: ColumnElement[int]) -> list[ColumnElement[bool]]:
+    def conditions_on_id(self, message: ColumnElement[int]) -> list[ColumnElement[bool]]:
         """Give the conditions for a column of another table to name one of these messages."""
         conditions = self.conditions(messages)
         return [message.in_(select(messages.c.id).where(*conditions))] if conditions else []
 
 
-EVERYTHING = Span()
+EVERYTHING = MailRange()
