@@ -8,8 +8,10 @@ from mailrank import open as open_profile
 from mailrank.mail.marks import Role
 from mailrank.model import learning
 from mailrank.scoring import first_ranking
+from mailrank.scoring.snapshot import records
 from mailrank.sources.imap import source as imap
 from mailrank.sources.local import mbox
+from mailrank.state.profile import Profile
 from mailrank.sync import first_look
 from tests.dovecot import Dovecot
 from tests.mail import Maildir, Mailrank, mail, office
@@ -111,3 +113,15 @@ def test_the_newest_mail_of_a_vast_inbox_is_listed_before_the_inbox_is_scanned(m
     assert "Indexed 300 new messages" in mailrank("add", *arguments)
     assert {"<280@example.org>", "<290@example.org>"} <= seen[0] < set(mailrank.ids())
     assert (mailrank.status()["messages"], len(mailrank.ids())) == (300, 30)
+
+
+def test_a_glimpse_that_begins_inside_a_message_leaves_nothing_of_what_that_quotes(mailrank, tmp_path, monkeypatch):
+    """Only the Content-Length, which the glimpse has missed, shows that the patch is no message of its own."""
+    start = "From desk@example.org Tue Nov 14 22:13:20 2023\n"
+    text = "Padding.\n" * 500 + "\n" + start + mail("patch", 1).raw.decode()
+    mails = [mail("carrier", 2, text=text, Content_Length=len(text) + 1), mail("last", 3)]
+    (tmp_path / "Inbox").write_bytes(b"".join(start.encode() + one.raw + b"\n" for one in mails))
+    monkeypatch.setattr(mbox, "NEWEST_BYTES", 1000)
+    mailrank("add", tmp_path / "Inbox")
+    with Profile(mailrank.home) as profile, profile.store.read() as transaction:
+        assert [record.envelope.message_id for record in records(transaction)] == [one.id for one in mails]

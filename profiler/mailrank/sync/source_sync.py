@@ -107,6 +107,7 @@ class _Sync:
         self.is_withholding = False  # whether removals wait for a sync that can read everything
         self._folders: dict[int, FolderRow] = {}
         self._failed: set[int] = set()  # the folders that could not be read
+        self._glimpsed: set[int] = set()  # those whose newest mail was taken in before they were scanned
 
     def run(self, *, accept_empty: bool) -> None:
         if self._first_look and self.importing:
@@ -132,6 +133,7 @@ class _Sync:
             row = rows.get(folder.name) or self._add_folder(folder)
             looks.append(look := _Look(row, folder, compare(known_copies(self.store, row, copies), copies)))
             look.awaited = self._not_forgotten(look)
+            self._glimpsed.add(row.id)
         if awaited := _awaited(looks):
             with self._importer() as importer:
                 importer.take_in_first(awaited)
@@ -238,16 +240,17 @@ class _Sync:
 
     def _apply(self, transaction: Transaction, looks: list[_Look]) -> None:
         touched: set[int] = set()
-        skipped: set[int] = set()
+        dropped: set[int] = set()  # if these go, it is not because the user deleted them
         account = msgspec.json.decode(self.row.account, type=Account)
         for look in looks:
             held = self._apply_look(transaction, look)
             is_left_out = look.folder is None and is_skipped(look.row.name, account.skip)
-            (skipped if is_left_out else touched).update(held)
-        touched -= skipped
+            # A glimpse may begin inside a message, and take mail that is quoted there for more messages.
+            (dropped if is_left_out or look.row.id in self._glimpsed else touched).update(held)
+        touched -= dropped
         removed = reconcile(transaction, touched, importing=self.importing)
-        removed += reconcile(transaction, skipped, importing=self.importing, deleted_by_user=False)
-        touched |= skipped
+        removed += reconcile(transaction, dropped, importing=self.importing, deleted_by_user=False)
+        touched |= dropped
         transaction.sources.note_lasting(self.row.address, touched)
         transaction.rereads.add_of_outdated(touched, PARSER_VERSION)
         self.result.removed, self.result.changed = removed, len(touched) - removed
