@@ -58,8 +58,8 @@ _FORWARD, _ENCRYPTED = int(Cue.FORWARD), int(Cue.ENCRYPTED)
 _NO_REPLY = re.compile(r"no.?reply|not.?reply|notif|mailer|daemon|bounce|alert|newsletter|automat|system")
 # Looking for each in turn is three times as quick as one pattern for all.
 _WAYS_OUT = (
-    *("unsubscribe", "opt out", "opt-out", "abmelden", "abbestellen", "désabonn", "désinscri", "de baja", "disiscriv"),
-    *("descadastr", "afmelden", "uitschrijv", "отписат", "配信停止", "退订", "수신거부"),
+    *("unsubscribe", "opt out", "opt-out", "opt_out", "abmelden", "abbestellen", "désabonn", "désinscri", "de baja"),
+    *("disiscriv", "descadastr", "afmelden", "uitschrijv", "отписат", "配信停止", "退订", "수신거부"),
 )
 
 
