@@ -99,7 +99,6 @@ def test_the_profile_comes_first_with_its_grounds_and_follows_rules_and_labels(r
     found = profile()
     assert found["people"]["unimportant"][0]["grounds"].startswith("Your rule for @lead.example decides.")
     assert found["rules"] == [{"target": "@lead.example", "always": False, "messages": 57, "unread": 1}]
-    assert [doubt["target"] for doubt in found["doubts"]] == ["shop@shop.example"]
     text = ranked("insights")
     assert text.index("People who can wait") < text.index("How well it is doing") < text.index("Zipf")
 
@@ -110,6 +109,22 @@ def test_add_names_ten_senders_that_it_is_unsure_of_and_none_that_is_always_answ
         maildir.put(mail(f"new{number}", 1400, sender=f"stranger{number}@example.net"))
     named = mailrank("add", maildir.root).partition("least sure of")[2]
     assert named.count("@") == 10 and "lead@" not in named
+
+
+def test_a_sender_that_it_is_sure_of_is_no_doubt_however_few_the_senders(mailrank, maildir):
+    office(maildir)
+    assert "least sure" not in mailrank("add", maildir.root)
+
+
+def test_the_grounds_count_no_fewer_read_messages_than_there_are(ranked, maildir):
+    for day in range(6):
+        bulk = {"List_Unsubscribe": "<mailto:off@club.example>", "text": "Sale on lamps."} if day % 3 == 0 else {}
+        maildir.put(mail(f"club{day}", 1300 + day, sender="desk@club.example", **bulk), "S")
+    ranked("sync")
+    ranked("rule", "never", "desk@club.example")
+    found = json.loads(ranked("insights", "--json"))["profile"]
+    grounds = {one["target"]: one["grounds"] for side in ("people", "senders") for one in found[side]["unimportant"]}
+    assert grounds["desk@club.example"] == "Of 6 messages, you answered none"
 
 
 def test_insights_are_kept_until_a_label_is_given_and_erased_by_forget(ranked, maildir):

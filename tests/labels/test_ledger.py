@@ -18,6 +18,19 @@ def test_a_label_shows_in_the_list_at_once(ranked):
     assert "you labelled it relevant" in ranked("why", SHOP)
 
 
+def test_a_labelled_message_is_not_its_own_reason(ranked):
+    ranked("label", "relevant", SHOP)
+    ranked("refine")
+    assert "this very message" in ranked("why", SHOP, "--json")
+    assert "this very message" not in ranked("why", SHOP)
+
+
+def test_clearing_counts_only_the_labels_that_there_were(ranked):
+    ranked("label", "relevant", SHOP)
+    assert "Cleared 1 label." in ranked("label", "clear", SHOP, LEAD)
+    assert "no label to clear" in ranked("label", "clear", SHOP)
+
+
 def test_labelling_then_clearing_equals_never_labelling(ranked):
     before = ranked.listed()
     ranked("label", "relevant", SHOP, "<shop3@example.org>")

@@ -113,7 +113,7 @@ def test_sent_mail_is_found_by_its_recipient_and_shows_them(office):
     (found,) = rows(office, "wokafor@studio.example")
     assert rows(office, "Okafor")[0]["id"] == found["id"]
     assert found["own"] and found["to"] == ["wokafor@studio.example", "site@builders.example"]
-    assert "To wokafor@studio" in office("search", "in:sent")
+    assert office("search", "in:sent").startswith(f"{found['id']}  you  To wokafor@studio")
 
 
 def test_newest_first_is_a_choice(office):

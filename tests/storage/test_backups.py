@@ -19,7 +19,7 @@ def file(tmp_path):
 def test_a_backup_taken_beside_another_process_restores_everything(mailrank, maildir, database, file, tmp_path):
     office(maildir, weeks=1)
     if isinstance(database, str):
-        mailrank("set", "database", database)
+        assert "No data moves" in mailrank("set", "database", database)
     mailrank("add", maildir.root)
     mailrank("set", "threshold", "0.9")
     with package.open(mailrank.home) as service:

@@ -50,7 +50,8 @@ def test_a_forgotten_sender_is_in_no_byte_of_the_profile_and_stays_out(ranked, m
     assert all(trace in remains(ranked.home) for trace in traces)
 
     with Profile(ranked.home):  # as the service does, it keeps the log from being removed on closing
-        assert "Erased 1 message" in ranked("forget", CLINIC.upper())
+        said = ranked("forget", CLINIC.upper())
+        assert "Erased 1 message" in said and "takes in no more mail from" in said
         maildir.move(SECRET, "", "Projects")
         maildir.put(mail("again", 1402, sender=CLINIC, subject="Zygomatic again"))
         maildir.put(mail("copied", 1403, Cc=CLINIC))

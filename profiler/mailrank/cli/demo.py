@@ -66,7 +66,7 @@ def _tell_story(mail: Mailrank) -> None:
     _step(f"4. `mailrank why {risen}` gives the evidence.")
     explanation = mail.why(risen)
     print_explanation(explanation)
-    _step("Now try your own: mailrank add ~/Maildir, or mailrank add imaps://you@host")
+    _step("Now try your own: `mailrank add you@example.org`, or `mailrank add ~/Maildir`.")
 
 
 def _step(text: str) -> None:

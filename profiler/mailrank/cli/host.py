@@ -147,7 +147,7 @@ def remove(mailbox: Mailbox, database: Database = "") -> None:
 
 def _open(database: str) -> "Host":
     if not find_spec("procrastinate"):
-        raise MailrankError("`mailrank host` needs its queue: install mailrank with the host extra.")
+        raise MailrankError("This needs the host extra. In mailrank's folder, run `pipx install --force '.[host]'`.")
     if not database:
         raise MailrankError("Name the host's PostgreSQL database with --database URL, or in MAILRANK_HOST_DATABASE.")
     from mailrank.api.hosting import Host

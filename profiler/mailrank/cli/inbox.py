@@ -133,5 +133,5 @@ def _print_parts(explanation: Explanation) -> None:
             ("▇" * round(_BAR * abs(weight) / strongest)).ljust(_BAR), fg="green" if weight > 0 else "red"
         )
         lines = textwrap.wrap(plain(reason), columns() - _BAR - 10)
-        typer.echo(f"{weight:+7.2f} {bar}  " + f"\n{'':{_BAR + 10}}".join(lines))
+        typer.echo(f"{weight:+z7.2f} {bar}  " + f"\n{'':{_BAR + 10}}".join(lines))
     typer.echo(f"{explanation.log_odds:+7.2f} {'':{_BAR}}  " + dim("in all, as log-odds"))

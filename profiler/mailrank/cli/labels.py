@@ -38,8 +38,14 @@ def _give(word: str, messages: list[str]) -> None:
         names += found if found else [text]
     with mailrank.open() as mail:
         result = mail.label(word, names, channel="command")
-    done = f"Labelled {counted(result.found, 'message')} {word.lower()}."
-    _report(f"Cleared {counted(result.found, 'label')}." if word.lower() == "clear" else done, result.waiting)
+    if word.lower() != "clear":
+        _report(f"Labelled {counted(result.found, 'message')} {word.lower()}.", result.waiting)
+    elif not result.found:
+        say("No label waits for that mail now.")
+    elif cleared := sum(before != "clear" for before in result.before.values()):
+        say(f"Cleared {counted(cleared, 'label')}.")
+    else:
+        say("There was no label to clear.")
 
 
 def labels() -> None:

@@ -62,16 +62,17 @@ def print_rows(items: Sequence[Item]) -> None:
     typer.echo("\n".join(row(item, width) for item in items))
 
 
-def row(item: Item, width: int, note: str = "") -> str:
+def row(item: Item, width: int, note: str = "", *, is_own: bool = False) -> str:
+    """Format a message in one or two lines. The user's own mail is not ranked, so it shows no probability."""
     sender_width = width // 4 - 2
     subject_width = width - _BEFORE_SENDER - sender_width - 2 - _AFTER_SUBJECT
-    chance = typer.style(f"{item.probability:4.0%}", fg=_COLOURS[item.band])
+    chance = dim(" you") if is_own else typer.style(f"{item.probability:4.0%}", fg=_COLOURS[item.band])
     sender = typer.style(fit(item.sender_name or item.sender or "(no sender)", sender_width), bold=True)
     subject = fit(item.subject or "(no subject)", subject_width)
     line = f"{dim(item.id)} {chance}  {sender}  {subject}  {dim(briefly(item.arrival).rjust(6))}"
     if not item.reason:
         return line
     # The margin has the note, or else the kind. Most mail from people needs no word for that.
-    aside = note or ("" if item.kind is Kind.CONVERSATION else item.kind)
+    aside = note or ("" if is_own or item.kind is Kind.CONVERSATION else item.kind)
     margin = typer.style(aside.rjust(_BEFORE_SENDER - 2), fg="cyan")
     return f"{line}\n{margin}  {dim(fit(item.reason, width - _BEFORE_SENDER).rstrip())}"

@@ -44,7 +44,7 @@ def _print_results(page: SearchPage) -> None:
         lines = [typer.style("With only some of the words", bold=True)] if is_partial else []
         for result in results:
             item = replace(result.item, sender_name=result.correspondent, reason=result.excerpt)
-            lines.append(row(item, width, "yours" * result.own))
+            lines.append(row(item, width, is_own=result.own))
         sections.append("\n".join(lines))
     typer.echo("\n\n".join([*sections, dim(_summary(page))]))
 

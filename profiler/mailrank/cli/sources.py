@@ -99,12 +99,13 @@ def remove(source: SourceName) -> None:
 def forget(
     what: Annotated[str, typer.Argument(metavar="SENDER|SOURCE", help="An address, or one of your sources.")],
 ) -> None:
-    """Erase all that mailrank has stored of a sender or a source, labels included."""
+    """Erase all that mailrank has stored of a sender or a source, labels included, and take in no more of it."""
 
     with mailrank.open() as mail, progress_bar() as progress:
         erased = mail.forget(what, progress=progress)
         mail.update_search_index_soon()
     say(f"Erased {counted(erased, 'message')} from mailrank, and undid any filing. No mail was deleted.")
+    say(f"mailrank takes in no more mail from {what}.")
 
 
 def print_sources(found: list[SourceStatus]) -> None:

@@ -39,6 +39,8 @@ def set_(name: Annotated[str, typer.Argument(help="As `settings` shows it.")], v
     """Change a setting."""
     changed = write_setting(default_settings_file(), name, value)
     say(f"Set {name}.")
+    if "database" in changed:
+        say("No data moves with it. `mailrank restore` can bring in a backup that was made under the old setting.")
     if changed.get("move_to_later"):
         with mailrank.open() as mail:
             print_what_would_move(mail)

@@ -80,7 +80,7 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "icon_path": icons.PATHS.__getitem__,
     "percent": "{:.0%}".format,
     "thousands": "{:,}".format,
-    "signed": lambda number: f"{number:+.2f}".replace("-", "−"),
+    "signed": lambda number: f"{number:+z.2f}".replace("-", "−"),
     "sentence": lambda text: text[:1].upper() + text[1:],
 }
 TESTS: dict[str, Callable[..., Any]] = {

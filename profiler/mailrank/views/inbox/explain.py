@@ -54,7 +54,8 @@ def explain(profile: Profile, name: str) -> Explanation:
             probability=probability,
             parts=[base, *parts],
             kinds={part: spelled[part].kind for part in parts},
-            plain=[part for part in parts if spelled[part].is_plain],
+            # That a labelled message is like itself is part of its score, but no reason to give.
+            plain=[part for part in parts if spelled[part].is_plain and spelled[part].example != row.id],
             labels=[Said(WORD_FOR[said], channel, time) for said, channel, time in transaction.labels.history(row.key)],
             behaviour=None if behaviour is None else Behaviour(behaviour).name.lower(),
         )

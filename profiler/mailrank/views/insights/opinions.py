@@ -33,7 +33,7 @@ _DEEDS = {
     Behaviour.JUNKED: "marked {} as junk",
     Behaviour.DISCARDED: "deleted {}",
     Behaviour.SKIPPED: "passed over {}",
-    Behaviour.UNANSWERED: "read {} without answering",
+    Behaviour.UNANSWERED: "answered none",  # no count, since automatic mail that was read is not among these
 }
 _MOST_DEEDS = 2
 _FORGED = int(Cue.FORGED)
@@ -64,7 +64,8 @@ def read_opinions(profile: Profile) -> Opinions:
         opinion = _opinion(address, name, mail, mail[:LATEST_SCORES], rules, ruling, threshold)
         is_person = 2 * sum(message.envelope.kind in PERSONAL for message in mail) > len(mail)
         (people if is_person else senders).append(opinion)
-        if ruling is None and all(message.judged.label is None for message in mail):
+        is_open = opinion.band is Band.UNSURE or len(mail) == 1  # any other sender may be shown as a clear case
+        if is_open and ruling is None and all(message.judged.label is None for message in mail):
             doubts.append((_doubt(opinion, mail, threshold), opinion))
     kinds = [
         _opinion(f"kind:{kind}", TITLES[kind], mail, mail, rules, f"kind:{kind}", threshold)
@@ -134,8 +135,8 @@ def _opinion(
 def _deeds(mail: Sequence[Judged]) -> list[str]:
     labels = Counter(message.label for message in mail)
     shown = Counter(message.behaviour for message in mail if message.label is None)
-    if any(shown[deed] for deed in TAKEN_UP):
-        del shown[Behaviour.UNANSWERED]  # that goes without saying
+    if any(message.behaviour in TAKEN_UP for message in mail):
+        del shown[Behaviour.UNANSWERED]
     deeds = [f"labelled {labels[said]:,} {word}" for said, word in _LABELS.items() if labels[said]]
     deeds += [phrase.format(f"{shown[deed]:,}") for deed, phrase in _DEEDS.items() if shown[deed]]
     return deeds[:_MOST_DEEDS]
