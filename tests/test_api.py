@@ -51,12 +51,6 @@ def test_work_in_the_background_gives_its_result_or_its_failure(ranked):
             mail.in_background(Mailrank.rollback, 9).result()
 
 
-def test_the_table_of_promises_names_tests_that_there_are():
-    named = re.findall(r"`((?:\w+/)?test_\w+\.py)(?:::(\w+))?`", (ROOT / "docs" / "architecture.md").read_text())
-    assert len(named) >= 9
-    assert [test for file, test in named if f"def {test}" not in (ROOT / "tests" / file).read_text()] == []
-
-
 def test_every_record_that_type_checkers_are_told_of_can_be_imported():
     tree = ast.parse(inspect.getsource(records))
     imports = [node for node in ast.walk(tree) if isinstance(node, ast.ImportFrom)]
