@@ -76,7 +76,8 @@ def postgresql_engine(address: str, **pooling: int) -> Engine:
     try:
         return create_engine(url, paramstyle="format", pool_pre_ping=True, **pooling)
     except ImportError:
-        raise StorageError("PostgreSQL needs its driver: install mailrank with the postgresql extra.") from None
+        remedy = "In mailrank's folder, run `pipx install --force '.[postgresql]'`."
+        raise StorageError(f"PostgreSQL needs the postgresql extra. {remedy}") from None
 
 
 @contextmanager
