@@ -86,7 +86,9 @@ def measure(pool: Pool, kind: str, size: int, commands: list[str]) -> dict[str, 
             figures["`sync`, one new message"] = f"{timed('sync')[0]:.2f}"
             mail.update_search_index()
             with running():
-                figures["Service: from arrival to the list"] = f"{arrival_seconds(mail, deliver):.2f}"
+                # Stocking a server outlasts the arrival, so `bench_service` times that.
+                arrival = "" if kind == "imap" else f"{arrival_seconds(mail, deliver):.2f}"
+                figures["Service: from arrival to the list"] = arrival
                 calls |= {f"Page: {name}": seconds for name, seconds in time_page().items()}
         figures |= {name: f"{seconds:.3f}" for name, seconds in calls.items()}
         figures |= {"Stored bytes a message": f"{stored:,.0f}", "Peak MB of any command": f"{peak / 1e6:,.0f}"}
