@@ -99,6 +99,7 @@ def test_the_profile_comes_first_with_its_grounds_and_follows_rules_and_labels(r
     found = profile()
     assert found["people"]["unimportant"][0]["grounds"].startswith("Your rule for @lead.example decides.")
     assert found["rules"] == [{"target": "@lead.example", "always": False, "messages": 57, "unread": 1}]
+    assert found["doubts"] == []
     text = ranked("insights")
     assert text.index("People who can wait") < text.index("How well it is doing") < text.index("Zipf")
 
@@ -114,6 +115,10 @@ def test_add_names_ten_senders_that_it_is_unsure_of_and_none_that_is_always_answ
 def test_a_sender_that_it_is_sure_of_is_no_doubt_however_few_the_senders(mailrank, maildir):
     office(maildir)
     assert "least sure" not in mailrank("add", maildir.root)
+    maildir.put(mail("new", 1400, sender="stranger@example.net"))
+    mailrank("sync")
+    doubts = json.loads(mailrank("insights", "--json"))["profile"]["doubts"]
+    assert [doubt["target"] for doubt in doubts] == ["stranger@example.net"]
 
 
 def test_the_grounds_count_no_fewer_read_messages_than_there_are(ranked, maildir):

@@ -9,7 +9,7 @@ import zstandard
 from mailrank.mail.message import Body, Cue, Envelope, Message
 from mailrank.runtime.columns import by_column
 
-ZSTD_LEVEL = 1  # level -1 would save 3 µs a message, and cost 300 bytes
+ZSTD_LEVEL = 1  # level -1 would save 6 µs a message, and cost 320 bytes
 
 pack_envelope = msgspec.msgpack.encode
 unpack_envelope = msgspec.msgpack.Decoder(Envelope).decode

@@ -15,7 +15,6 @@ GREETED_RECIPIENTS = 4
 GREETING_LETTERS = 24
 
 _ROBOT = re.compile(r"reply|admin|announce|news|info|mailer|support|service|bot\b|notif|daemon|alert|\d{3}")
-_TWO_WORDS = re.compile(rf"({NAME_WORD.pattern})(?:.*?({NAME_WORD.pattern}))?", re.DOTALL)
 # Sharing one of these makes nobody a colleague.
 _PUBLIC = re.compile(
     r"(?:gmail|googlemail|outlook|hotmail|live|msn|yahoo|aol|icloud|me|mac|proton|protonmail|fastmail|gmx|web|yandex"
@@ -59,7 +58,7 @@ class Addressing:
 
     def greeting(self, envelope: Envelope) -> int:
         """Whom the first two words name: 2 for the owner, 0 for another recipient, else 1."""
-        words = _first_words(envelope.greeting[:GREETING_LETTERS])
+        words = NAME_WORD.findall(envelope.greeting, 0, GREETING_LETTERS)[:2]
         for word in words:
             if word[:NAME_START] in self._name_starts:
                 return 2
@@ -87,8 +86,3 @@ def is_public_domain(domain: str) -> bool:
 def is_robot(sender: str) -> bool:
     """Whether the address looks like no person's."""
     return bool(_ROBOT.search(sender.rpartition("@")[0]))
-
-
-def _first_words(text: str) -> tuple[str, ...]:
-    found = _TWO_WORDS.search(text)
-    return found.groups("") if found else ()

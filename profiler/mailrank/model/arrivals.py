@@ -1,7 +1,7 @@
 """A stretch of received mail as columns: all that can be said of each message without the history."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache
 from operator import attrgetter
 from typing import Any
@@ -29,11 +29,11 @@ class Arrivals:
         self.addressing = addressing
         self.envelopes = [record.envelope for record in records]
         self.ids, self.times, marks, roles = (
-            column(map(attrgetter(name), records), np.int64) for name in ("id", "arrival", "marks", "roles")
+            np.fromiter(map(attrgetter(name), records), np.int64) for name in ("id", "arrival", "marks", "roles")
         )
-        self.labels = column([_LABELS[record.label] for record in records], np.int8)
+        self.labels = np.fromiter([_LABELS[record.label] for record in records], np.int8)
         self.moved, self.dismissed, gone = (
-            column(map(attrgetter(name), records), bool) for name in ("moved", "dismissed", "gone")
+            np.fromiter(map(attrgetter(name), records), bool) for name in ("moved", "dismissed", "gone")
         )
         is_kept = roles & (Role.INBOX | Role.ARCHIVE) > 0
         self.opened = (marks & Marks.READ > 0) & ~self.dismissed
@@ -43,10 +43,10 @@ class Arrivals:
 
         self.cues = self.each(attrgetter("cues"), np.int64)
         self.addressed = self.each(addressing.addressed, np.int64)
-        self.to, self.copies = (column(map(len, self._values(name)), np.int64) for name in ("to", "cc"))
+        self.to, self.copies = (np.fromiter(map(len, self._values(name)), np.int64) for name in ("to", "cc"))
         self.senders = self._values("sender")
-        self.is_robot = column(map(is_robot, self.senders), bool)
-        self.is_colleague = column(map(addressing.is_colleague, self.senders), bool)
+        self.is_robot = np.fromiter(map(is_robot, self.senders), bool)
+        self.is_colleague = np.fromiter(map(addressing.is_colleague, self.senders), bool)
         self.keys = self._tally_keys()
 
     def __len__(self) -> int:
@@ -54,7 +54,7 @@ class Arrivals:
 
     def each(self, measure: Callable[[Envelope], Any], dtype: DTypeLike = np.float64) -> NDArray[Any]:
         """Make a column of any measure of the envelopes."""
-        return column(map(measure, self.envelopes), dtype)
+        return np.fromiter(map(measure, self.envelopes), dtype)
 
     def has(self, cue: Cue) -> NDArray[np.bool_]:
         return np.asarray(self.cues & cue > 0)
@@ -84,10 +84,6 @@ class Arrivals:
             "pattern": [_pattern(stem[: 2 * PATTERN_LETTERS]) for stem in stems],
             "stem": stems,
         }
-
-
-def column(values: Iterable[Any], dtype: DTypeLike) -> NDArray[Any]:
-    return np.fromiter(values, dtype)
 
 
 @lru_cache(CACHED)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mailrank.mail.message import Cue
-from mailrank.model.arrivals import NO_LABEL, Arrivals, column, domain_of
+from mailrank.model.arrivals import NO_LABEL, Arrivals, domain_of
 from mailrank.model.history import History
 from mailrank.model.running import Events, RunningTallies, Totals
 from mailrank.model.threads import Letter
@@ -85,9 +85,9 @@ class Counts:
         overall, sender = self._tallies["overall"], self._tallies["sender"]
         for tallies in (overall, sender, self._tallies["domain"]):
             tallies.add("written", writing=1)
-        times = column([letter.time for letter in letters], np.int64)
+        times = np.fromiter([letter.time for letter in letters], np.int64)
         overall.replace("last_written", writing=times)
-        sizes = column([len(letter.addressees) for letter in letters], np.int64)
+        sizes = np.fromiter([len(letter.addressees) for letter in letters], np.int64)
         times, sizes = times.repeat(sizes), sizes.repeat(sizes)
         sender.replace("last_written", writing=times)
         fading = 0.5 ** (np.maximum(times - sender.before("last_written", "writing"), 0) / WRITING_HALF_LIFE)
@@ -96,15 +96,15 @@ class Counts:
 
 def _events(mail: Arrivals, letters: Sequence[Letter]) -> dict[str, dict[str, Events]]:
     """Give the events of each table, by their sort."""
-    after = column([letter.after for letter in letters], np.int64)
-    times = column([letter.time for letter in letters], np.int64)
+    after = np.fromiter([letter.after for letter in letters], np.int64)
+    times = np.fromiter([letter.time for letter in letters], np.int64)
     letter_turns = after + np.arange(len(letters))
     turns = np.arange(len(mail)) + np.searchsorted(after, np.arange(len(mail)), side="right")
     answered = [letter.answered for letter in letters if letter.answered]
-    answers = column([letter.answered is not None for letter in letters], bool)
+    answers = np.fromiter([letter.answered is not None for letter in letters], bool)
 
     def writing(keys: Sequence[Collection[str]]) -> Events:
-        sizes = column(map(len, keys), np.int64)
+        sizes = np.fromiter(map(len, keys), np.int64)
         return Events(list(chain.from_iterable(keys)), letter_turns.repeat(sizes), times.repeat(sizes))
 
     events = {

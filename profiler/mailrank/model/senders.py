@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from mailrank.mail.kinds import KINDS, PERSONAL, URGENT, Kind
 from mailrank.mail.message import Cue
-from mailrank.model.arrivals import Arrivals, column
+from mailrank.model.arrivals import Arrivals
 from mailrank.model.counting import Counts
 from mailrank.model.running import Totals
 
@@ -48,8 +48,8 @@ def judge_authenticity(mail: Arrivals, counts: Counts) -> NDArray[np.int64]:
         counts.at_arrival("sender", field)[rows] for field in ("received", "unopened", "junked", "answered", "relevant")
     )
     envelopes = [mail.envelopes[row] for row in rows]
-    is_signed = column([bool(one.signer) for one in envelopes], bool)
-    is_discussion = column([one.apparent_kind is Kind.DISCUSSION for one in envelopes], bool)
+    is_signed = np.fromiter([bool(one.signer) for one in envelopes], bool)
+    is_discussion = np.fromiter([one.apparent_kind is Kind.DISCUSSION for one in envelopes], bool)
     imitates = counts.from_claimed_senders() > 0
     is_usual = ~imitates & (junked == 0) & (received - unopened >= RELAYED_MESSAGES)
     is_sound = is_signed & (is_usual | (answered > 0) | (relevant > 0))
@@ -63,7 +63,7 @@ def read_kinds(
     mail: Arrivals, counts: Counts, is_sound: NDArray[np.bool_], answers_owner: NDArray[np.bool_]
 ) -> Impression:
     """A known sender's message may be personal after all. Urgent words buy a forged or junked sender nothing."""
-    apparent = column([_PLACES[one.apparent_kind] for one in mail.envelopes], np.int64)
+    apparent = np.fromiter([_PLACES[one.apparent_kind] for one in mail.envelopes], np.int64)
     personal, urgent = mail.each(attrgetter("personal")), mail.each(attrgetter("urgent"))
     written, received = counts.at_arrival("sender", "written"), counts.at_arrival("sender", "received")
     is_firm = mail.is_robot | (urgent > PLAINLY_URGENT)  # one letter to a firm does not unmake its bills

@@ -1,9 +1,9 @@
 """A list from the little that an import has stored so far. The refinement at its end replaces it."""
 
-from mailrank.model.learning import SEARCH, learn, training_rows
+from mailrank.model.learning import SEARCH, learn
 from mailrank.scoring.pending import score_new
 from mailrank.scoring.scores import rank, store_ranking
-from mailrank.scoring.snapshot import load_vectors, take_snapshot
+from mailrank.scoring.snapshot import take_snapshot, training_mail
 from mailrank.state.bookmark import read_bookmark
 from mailrank.state.profile import Profile
 
@@ -14,8 +14,7 @@ def rank_so_far(profile: Profile) -> None:
         ranking = None
         if read_bookmark(transaction) is None:
             snapshot = take_snapshot(transaction)
-            walked = snapshot.walk.take(training_rows(snapshot.walk))  # an import that was stopped may have left much
-            vectors = load_vectors(transaction, walked.ids)
+            walked, vectors = training_mail(transaction, snapshot)  # an import that was stopped may have left much
             ranker = learn(walked, vectors, snapshot.bookmark.owner, SEARCH._replace(most_tests=0))
             ranking = rank(transaction, snapshot, ranker, profile.settings.threshold)
     if ranking is None:

@@ -11,14 +11,14 @@ from typing import NamedTuple
 import msgspec
 
 from mailrank.model.behaviour import Behaviour
-from mailrank.model.learning import learn, training_rows
+from mailrank.model.learning import learn
 from mailrank.model.ranker import Ranker
 from mailrank.runtime.errors import MailrankError, OutdatedNetworkError
 from mailrank.runtime.progress import Progress, silent
 from mailrank.scoring.guard import try_out
 from mailrank.scoring.pending import Need, need
 from mailrank.scoring.scores import install, rank, ranker_in_use
-from mailrank.scoring.snapshot import Snapshot, load_vectors, take_snapshot
+from mailrank.scoring.snapshot import Snapshot, take_snapshot, training_mail
 from mailrank.scoring.versions import (
     REFINE_LOCK,
     Refined,
@@ -135,8 +135,8 @@ def _use(profile: Profile, network: int, training: bytes, progress: Progress, *,
 
 
 def _learn(transaction: Transaction, snapshot: Snapshot, *, guarded: bool) -> _Candidate:
-    walked, owner = snapshot.walk.take(training_rows(snapshot.walk)), snapshot.bookmark.owner
-    vectors = load_vectors(transaction, walked.ids)
+    walked, vectors = training_mail(transaction, snapshot)
+    owner = snapshot.bookmark.owner
     training = Training(
         horizon=snapshot.bookmark.place[0],
         ledger=transaction.labels.last_id(),

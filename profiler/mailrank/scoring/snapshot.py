@@ -102,6 +102,12 @@ def records(transaction: Transaction, mail_range: MailRange = EVERYTHING) -> Ite
     return merge(stored, deleted, key=attrgetter("arrival"))
 
 
+def training_mail(transaction: Transaction, snapshot: Snapshot) -> tuple[Walk, Vectors]:
+    """Return the messages that a network is learned from, and their vectors."""
+    walked = snapshot.walk.take(training_rows(snapshot.walk))
+    return walked, load_vectors(transaction, walked.ids)
+
+
 def load_vectors(transaction: Transaction, ids: Ids) -> Vectors:
     """Return a row for each of these distinct messages, stored or gone, in this order."""
     found = [*blocks_of(transaction, ids), *blocks_of_gone(transaction, ids)]

@@ -51,7 +51,9 @@ def blocks_of(transaction: Transaction, ids: Ids) -> Iterator[tuple[NDArray[np.i
         members = _ids(packed)
         places = np.minimum(np.searchsorted(ascending, members), len(ids) - 1)
         rows = np.flatnonzero(ascending[places] == members)
-        for stored in transaction.blocks.get([number] if rows.size else []):
+        if not rows.size:
+            continue
+        for stored in transaction.blocks.get([number]):
             block = Block.from_bytes(stored.vectors)
             yield order[places[rows]], block if rows.size == block.size else block.take(rows)
 

@@ -5,9 +5,8 @@ import pandas as pd
 
 from mailrank.mail.marks import Marks
 from mailrank.model.evaluation import evaluate
-from mailrank.model.learning import training_rows
 from mailrank.runtime.progress import Progress, silent
-from mailrank.scoring.snapshot import load_vectors, take_snapshot
+from mailrank.scoring.snapshot import take_snapshot, training_mail
 from mailrank.state.profile import Profile
 
 
@@ -15,8 +14,7 @@ def evaluation_report(profile: Profile, *, progress: Progress = silent) -> pd.Da
     with profile.store.read() as transaction:
         progress("Going through your mail", 0, 2)
         snapshot = take_snapshot(transaction)
-        walked = snapshot.walk.take(training_rows(snapshot.walk))
-        vectors = load_vectors(transaction, walked.ids)
+        walked, vectors = training_mail(transaction, snapshot)
         important = np.isin(walked.ids, transaction.messages.ids_marked(Marks.IMPORTANT))
     progress("Replaying it", 1, 2)
     return evaluate(walked, vectors, important if important.any() else None, snapshot.bookmark.owner)

@@ -5,12 +5,11 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 
 from mailrank.mail.terms import Field
-from mailrank.model.learning import training_rows
 from mailrank.model.truth import Truth, find_truth
 from mailrank.model.walk import NO_LABEL
 from mailrank.runtime.progress import Progress, silent
 from mailrank.scoring.drift import latest_drift, measure_drift
-from mailrank.scoring.snapshot import load_vectors, take_snapshot
+from mailrank.scoring.snapshot import take_snapshot, training_mail
 from mailrank.state.profile import Profile
 from mailrank.state.settled import recent_mail
 from mailrank.state.vectors import blocks_of
@@ -29,8 +28,8 @@ def study(profile: Profile, *, progress: Progress = silent) -> Insights:
             basis = read_basis(transaction)
             progress("Going through your mail", 0, 2)
             snapshot = take_snapshot(transaction)
-            walked = snapshot.walk.take(training_rows(snapshot.walk))
-            vectors, owner = load_vectors(transaction, walked.ids), snapshot.bookmark.owner
+            walked, vectors = training_mail(transaction, snapshot)
+            owner = snapshot.bookmark.owner
             truth = find_truth(walked, vectors, owner)
             progress("Replaying it", 1, 2)
             replay = thread.submit(measure_quality, walked, vectors, owner, truth) if isinstance(truth, Truth) else None
