@@ -31,6 +31,7 @@ SAMPLE_SECONDS = 0.25
 POLL_SECONDS = 0.04
 PATIENCE_SECONDS = 600
 REPEATS = 5
+TOO_FEW_TO_EVALUATE = 1000  # messages, which hold too few answers
 COMMANDS = (
     "sync", "list", "list --threads", "list --json --limit 0", "search meeting", "show ID", "why ID", "digest",
     "status", "label relevant ID", "rule never example.org", "refine", "rollback", "query addressed=cc", "insights",
@@ -78,12 +79,17 @@ def measure(pool: Pool, kind: str, size: int, commands: list[str]) -> dict[str, 
             blanks = {"ID": mail.list(limit=1)[0].id, "FILE": f"{scratch}/backup"}
             calls = {f"Python: `{name}`": typical(partial(call, mail, blanks["ID"])) for name, call in CALLS.items()}
             for command in commands:
-                figures[f"`{command}`"] = "refused"  # as `evaluate` is, with too little to go by; it says why
-                with suppress(subprocess.CalledProcessError):
+                try:
                     seconds, memory = timed(*(blanks.get(word, word) for word in command.split()))
+                except subprocess.CalledProcessError:
+                    if command != "evaluate" or size > TOO_FEW_TO_EVALUATE:
+                        raise
+                    figures[f"`{command}`"] = "refused"
+                else:
                     figures[f"`{command}`"], peak = f"{seconds:.2f}", max(peak, memory)
             deliver([arriving(0)])
-            figures["`sync`, one new message"] = f"{timed('sync')[0]:.2f}"
+            seconds, memory = timed("sync")
+            figures["`sync`, one new message"], peak = f"{seconds:.2f}", max(peak, memory)
             mail.update_search_index()
             with running():
                 # Stocking a server outlasts the arrival, so `bench_service` times that.

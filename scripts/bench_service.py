@@ -9,7 +9,6 @@ import argparse
 import os
 import statistics
 import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Iterator
@@ -23,11 +22,11 @@ import psutil
 
 from mailrank.state.profile import Profile
 from mailrank.views.inbox.listing import list_unread
+from scripts.page_timing import MAILRANK
 from scripts.varied import Pool, write_maildir
 
 dovecot = import_module("tests.dovecot")  # the tests carry no types
 
-MAILRANK = [sys.executable, "-m", "mailrank"]
 UNREAD = 2000  # the newest; the rest are marked read
 PATIENCE_SECONDS = 120
 SETTLE_SECONDS = 15
