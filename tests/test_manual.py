@@ -39,6 +39,10 @@ def test_every_cited_file_and_test_exists(page):
         assert not test or f"def {test}(" in files[0].read_text("utf-8"), test
 
 
+def test_the_table_of_promises_names_its_tests():
+    assert len(re.findall(r"`(?:\w+/)?test_\w+\.py(?:::\w+)?`", prose(TOP / "docs/architecture.md"))) >= 9
+
+
 def test_the_readme_leads_to_every_page():
     linked = set(re.findall(r"\(docs/([\w-]+\.md)", prose(TOP / "README.md")))
     assert linked == {page.name for page in PAGES if page.parent.name == "docs"}

@@ -17,6 +17,11 @@ def subjects(page):
     return page.locator(".row:visible .subject")
 
 
+def outwait_a_double_tap(page):
+    """The page ignores a second click on the same kind of control within DOUBLE_TAP_MS, in controls.js."""
+    page.wait_for_timeout(400)
+
+
 def fits_the_screen(page):
     beyond = (
         "(one) => one.checkVisibility({visibilityProperty: true}) && one.getBoundingClientRect().right > innerWidth"

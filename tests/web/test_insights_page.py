@@ -3,7 +3,7 @@
 from playwright.sync_api import expect
 
 from tests.mail import mail
-from tests.web.conftest import NOW, fits_the_screen
+from tests.web.conftest import NOW, fits_the_screen, outwait_a_double_tap
 
 
 def test_a_sender_is_corrected_with_one_click_and_the_tab_stays_current(ranked, maildir, visit):
@@ -16,6 +16,7 @@ def test_a_sender_is_corrected_with_one_click_and_the_tab_stays_current(ranked, 
     maildir.put(mail("more", NOW, sender="shop@shop.example"))
     ranked("sync")
     expect(page.locator("#rules")).to_contain_text("Meets 58 messages, 2 unread")
+    outwait_a_double_tap(page)
     page.get_by_role("button", name="Always: shop@shop.example", pressed=True).first.click()
     expect(page.locator("#rules li")).to_have_count(1)
 

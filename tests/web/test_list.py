@@ -7,7 +7,7 @@ from mailrank.web.inbox import PAGE_ROWS
 from mailrank.web.invitation import forwarding_page
 from mailrank.web.server import serving
 from tests.mail import fingerprint, mail
-from tests.web.conftest import LEAD, NOW, fits_the_screen, subjects
+from tests.web.conftest import LEAD, NOW, fits_the_screen, outwait_a_double_tap, subjects
 
 
 def reply(name, hours=NOW, sender="lead@lead.example"):
@@ -110,6 +110,7 @@ def test_in_a_band_a_thread_takes_its_lower_messages_along_and_spares_its_higher
     page.get_by_role("link", name="Later 2").or_(page.get_by_role("link", name="Later 3")).click()
     page.get_by_role("link", name="Re: About lead").click()
     expect(page.locator("#scope")).to_have_text("Acts on 1 of the 2 unread in this thread")
+    outwait_a_double_tap(page)
     page.get_by_role("link", name="Read first 1").click()
     expect(page.locator("#scope")).to_have_text("Acts on all 2 unread in this thread")
     page.keyboard.press("x")
