@@ -18,7 +18,7 @@ def subjects(page):
 
 
 def outwait_a_double_tap(page):
-    """The page ignores a second click on the same kind of control within DOUBLE_TAP_MS, in controls.js."""
+    """The page ignores a second click in the same place within DOUBLE_TAP_MS, in controls.js."""
     page.wait_for_timeout(400)
 
 

@@ -7,7 +7,7 @@ from mailrank.web.inbox import PAGE_ROWS
 from mailrank.web.invitation import forwarding_page
 from mailrank.web.server import serving
 from tests.mail import fingerprint, mail
-from tests.web.conftest import LEAD, NOW, fits_the_screen, outwait_a_double_tap, subjects
+from tests.web.conftest import LEAD, NOW, fits_the_screen, subjects
 
 
 def reply(name, hours=NOW, sender="lead@lead.example"):
@@ -110,7 +110,6 @@ def test_in_a_band_a_thread_takes_its_lower_messages_along_and_spares_its_higher
     page.get_by_role("link", name="Later 2").or_(page.get_by_role("link", name="Later 3")).click()
     page.get_by_role("link", name="Re: About lead").click()
     expect(page.locator("#scope")).to_have_text("Acts on 1 of the 2 unread in this thread")
-    outwait_a_double_tap(page)
     page.get_by_role("link", name="Read first 1").click()
     expect(page.locator("#scope")).to_have_text("Acts on all 2 unread in this thread")
     page.keyboard.press("x")
@@ -181,6 +180,25 @@ def test_a_double_click_acts_once(ranked, visit):
         page.keyboard.press("c")  # this clears no label, and is answered after all that came before it
         expect(page.get_by_role("status")).to_have_text("Cleared the label")
         assert len(ranked.labels()) == labels
+
+
+def test_a_quick_second_tap_is_ignored_in_the_same_place_and_taken_in_another(visit):
+    page = visit()
+    expect(page.locator("#subject")).to_be_visible()
+    taken = page.evaluate(
+        """async () => {
+          const { bindButtons } = await import(new URL("static/controls.js", location));
+          const taken = [], button = document.body.appendChild(document.createElement("button"));
+          button.dataset.action = "count";
+          bindButtons({ count: () => taken.push(button.value) });
+          for (const clientX of [100, 110, 200]) {
+            button.value = clientX;
+            button.dispatchEvent(new MouseEvent("click", { bubbles: true, detail: 1, clientX }));
+          }
+          return taken;
+        }"""
+    )
+    assert taken == ["100", "200"]
 
 
 def test_with_the_service_stopped_no_row_goes_and_the_tab_carries_on_after_a_restart(ranked, open_tab):

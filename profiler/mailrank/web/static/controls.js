@@ -3,6 +3,7 @@
 import { complain } from "./toast.js";
 
 const DOUBLE_TAP_MS = 350;
+const DOUBLE_TAP_PIXELS = 40; // as far as a finger strays
 
 // Until the user touches a page, it follows the mail by itself. From then on it holds still.
 let touched = false;
@@ -18,15 +19,17 @@ export const isPlain = (event) => !(event.ctrlKey || event.metaKey || event.altK
 
 // The second click of a double click is ignored, since other mail may have come under the pointer since the first.
 export function bindButtons(actions) {
-  let last = { action: "", time: -Infinity };
+  let last = { action: "", time: -Infinity, x: 0, y: 0 };
   document.addEventListener("click", (event) => {
     const button = event.target.closest("[data-action]");
     const action = button?.dataset.action;
     for (const menu of document.querySelectorAll(".menu[open]")) menu.open = !action && menu.contains(event.target);
     if (!actions[action] || !isPlain(event)) return;
-    const soon = event.detail > 0 && action === last.action && event.timeStamp - last.time < DOUBLE_TAP_MS;
-    if (action !== "undo" && (event.detail > 1 || soon)) return event.preventDefault();
-    last = { action, time: event.timeStamp };
+    const { timeStamp: time, clientX: x, clientY: y } = event;
+    const isClose = time - last.time < DOUBLE_TAP_MS && Math.hypot(x - last.x, y - last.y) < DOUBLE_TAP_PIXELS;
+    const isSecond = event.detail > 1 || (event.detail > 0 && action === last.action && isClose);
+    if (isSecond && action !== "undo") return event.preventDefault();
+    last = { action, time, x, y };
     run(event, () => actions[action](button));
   });
 }
