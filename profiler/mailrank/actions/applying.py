@@ -6,8 +6,6 @@ from collections.abc import Callable, Collection, Iterable
 from contextlib import closing
 from functools import partial
 
-from mailrank.actions.daily_digest import deliver_digest
-from mailrank.actions.notmuch import update_tags
 from mailrank.actions.performing import Performer, Refusals, batches
 from mailrank.actions.planning import plan
 from mailrank.actions.steps import SWITCHES, Run, Step, Verb, switched_on
@@ -45,6 +43,8 @@ def apply_all(profile: Profile, *, progress: Progress = silent) -> Run:
     run = Run()
     each_mailbox(profile, run, work)
     if profile.settings.notmuch_tags:
+        from mailrank.actions.notmuch import update_tags
+
         try:
             update_tags(profile, run)
         except SourceError as error:
@@ -69,6 +69,8 @@ def apply_to(
     performer = Performer(profile.store, source, run, refusals)
     carry_out(profile, row, performer, look, progress)
     if profile.settings.daily_digest:
+        from mailrank.actions.daily_digest import deliver_digest  # `done` has no need of the parser that this loads
+
         performer.try_to(Verb.DELIVER, partial(deliver_digest, profile, row, source, run))
     return performer
 

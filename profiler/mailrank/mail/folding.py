@@ -12,7 +12,8 @@ _ACCENTS = re.compile("[\u0300-\u036f]")
 # Unicode does not take these apart, but people type them so on a plain keyboard.
 _PLAINLY = str.maketrans({"ł": "l", "ø": "o", "đ": "d", "ħ": "h", "ı": "i", "æ": "ae", "œ": "oe"})
 # Thai, Lao, Myanmar, Khmer, kana, Han and Hangul: words are not set apart, or run into their endings.
-_UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+")
+# It is compiled when first met, since that takes a hundredth of a quick command's time.
+_UNSPACED = "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+"
 
 
 def fold(text: str) -> bytes:
@@ -27,7 +28,7 @@ def _fold_run(run: str) -> str:
     plain = unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", run).casefold()))
     spaced = "".join(letter if unicodedata.category(letter)[0] in "LMN" else " " for letter in plain)
     spaced = spaced.translate(_PLAINLY)
-    return _UNSPACED.sub(lambda found: _pairs(found[0]), spaced)
+    return re.sub(_UNSPACED, lambda found: _pairs(found[0]), spaced)
 
 
 def _pairs(letters: str) -> str:

@@ -14,7 +14,8 @@ from mailrank.state.gone import POSTING, pack_terms
 from mailrank.state.indexing import index
 from mailrank.state.messages import unpack_messages
 from mailrank.state.vectors import drop_vectors
-from mailrank.sync.redaction import digest_of, redact
+from mailrank.sync.forgotten import digest_of
+from mailrank.sync.redaction import redact
 from mailrank_storage import Transaction
 from mailrank_storage.queries.base import chunks
 

@@ -21,7 +21,7 @@ from mailrank.state.settled import write_settled
 from mailrank.sync.accounts import detach, drop_secrets, find_source
 from mailrank.sync.erasing import erase, redact_gone, redact_stored
 from mailrank.sync.exclusion import alone
-from mailrank.sync.redaction import digest_of, is_theirs
+from mailrank.sync.forgotten import digest_of, is_theirs
 from mailrank_storage import Transaction
 from mailrank_storage.queries.journal import Entry
 from mailrank_storage.versions import backups

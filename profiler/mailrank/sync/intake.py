@@ -9,7 +9,8 @@ from mailrank.mail.parsing import parse_all
 from mailrank.sources.contract import Parcel
 from mailrank.state.indexing import Indexed, index
 from mailrank.sync.changes import arrival
-from mailrank.sync.redaction import digest_of, is_theirs, redact
+from mailrank.sync.forgotten import digest_of, is_theirs
+from mailrank.sync.redaction import redact
 
 
 class Intake(NamedTuple):

@@ -1,28 +1,18 @@
-"""Keeping a forgotten sender out of the store, when only digests of their address and Message-IDs are left."""
+"""Taking the traces of forgotten senders out of a message."""
 
 import re
 from collections.abc import Iterator
-from hashlib import blake2b
 
 from msgspec.structs import replace
 
-from mailrank.mail.message import Envelope, Message
+from mailrank.mail.message import Message
 from mailrank.mail.quoting import split_quoted
+from mailrank.sync.forgotten import digest_of, is_forgotten, is_theirs
 
 _ADDRESS = re.compile(r"(?<![\w.+=%-])([\w+=%-][\w.+='%-]{0,127}?)(?:@|%40)([\w-]+(?:\.[\w-]+)*)")
 # An address may follow these without a space: in a link, or in a file's name, where an ending follows it too.
 _LEAD_IN_TEXT = re.compile(r"^|[=']|%\w\w")
 _LEAD_IN_NAME = re.compile(r"^|[='_-]|%\w\w")
-
-
-def digest_of(text: str) -> bytes:
-    return blake2b(text.encode(), digest_size=16, person=b"forgotten").digest()
-
-
-def is_theirs(envelope: Envelope, forgotten: frozenset[bytes]) -> bool:
-    """Whether a forgotten sender wrote the message, directly or through a list."""
-    writers = (envelope.sender, envelope.author_address)
-    return any(_is_forgotten(writer, forgotten) for writer in writers if writer)
 
 
 def redact(message: Message, forgotten: frozenset[bytes]) -> Message | None:
@@ -37,12 +27,12 @@ def redact(message: Message, forgotten: frozenset[bytes]) -> Message | None:
     def blank(text: str, *, is_name: bool = False) -> str:
         def blanked(found: re.Match[str]) -> str:
             readings = _readings(found[1], found[2], is_name=is_name)
-            return "" if any(_is_forgotten(address, forgotten) for address in readings) else found[0]
+            return "" if any(is_forgotten(address, forgotten) for address in readings) else found[0]
 
         return _ADDRESS.sub(blanked, text) if "@" in text or "%40" in text else text
 
     def others(addresses: tuple[str, ...]) -> tuple[str, ...]:
-        return tuple(address for address in addresses if not _is_forgotten(address, forgotten))
+        return tuple(address for address in addresses if not is_forgotten(address, forgotten))
 
     cleaned = replace(
         envelope,
@@ -70,16 +60,6 @@ def redact(message: Message, forgotten: frozenset[bytes]) -> Message | None:
         new_text=new_text,
         quoted_text="",
     )
-
-
-def _is_forgotten(address: str, forgotten: frozenset[bytes]) -> bool:
-    """With or without a `+tag`."""
-    address = address.lower()
-    if "+" in address:
-        mailbox, _, domain = address.rpartition("@")
-        if digest_of(f"{mailbox.partition('+')[0]}@{domain}") in forgotten:
-            return True
-    return digest_of(address) in forgotten
 
 
 def _readings(mailbox: str, domain: str, *, is_name: bool) -> Iterator[str]:

@@ -23,7 +23,7 @@ from mailrank.state.profile import Profile
 from mailrank.state.reconcile import reconcile
 from mailrank.sync.changes import Changes, compare
 from mailrank.sync.first_look import Awaited, FirstLook, glimpse
-from mailrank.sync.redaction import digest_of
+from mailrank.sync.forgotten import digest_of
 from mailrank.sync.results import Synced
 from mailrank.sync.returned_mail import delivered_again, notice_returns
 from mailrank_storage import Store, Transaction

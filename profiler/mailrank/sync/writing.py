@@ -13,9 +13,9 @@ from mailrank.state.families import Member
 from mailrank.state.indexing import Indexed
 from mailrank.state.labels import claim_waiting
 from mailrank.state.reconcile import Shift, follow, has_consequences, reconcile
+from mailrank.sync.forgotten import digest_of
 from mailrank.sync.intake import Intake
 from mailrank.sync.matching import Matching
-from mailrank.sync.redaction import digest_of
 from mailrank_storage import Transaction
 from mailrank_storage.queries.messages import MessageRow, Parsed
 from mailrank_storage.queries.rereads import Reread
