@@ -15,6 +15,8 @@ from mailrank_storage.errors import DamagedError, StorageError
 
 WRITER_WAIT_SECONDS = 600  # longer than any transaction, so that a writer waits and never fails
 RETRY_SECONDS = 0.05
+# A writer comes back to pages all over the indexes. A reader seldom does, and fresh memory costs more than the read.
+WRITER_CACHE_KB, READER_CACHE_KB = 48_000, 2_000
 WRITER_LOCK = 0x6D61696C  # PostgreSQL's advisory locks belong to one database, so any number does
 
 
@@ -37,7 +39,6 @@ def _configure_sqlite(connection: sqlite3.Connection, _record: Any) -> None:
         PRAGMA page_size = 16384;
         PRAGMA synchronous = FULL;
         PRAGMA secure_delete = FAST;
-        PRAGMA cache_size = -48000;
         PRAGMA journal_size_limit = 16000000;
         """
     )
@@ -92,6 +93,7 @@ def connected(engine: Engine) -> Iterator[Connection]:
 
 def begin(connection: Connection, *, writing: bool, writer_lock: int = WRITER_LOCK) -> None:
     if connection.dialect.name == "sqlite":
+        connection.exec_driver_sql(f"PRAGMA cache_size = -{WRITER_CACHE_KB if writing else READER_CACHE_KB}")
         connection.exec_driver_sql("BEGIN IMMEDIATE" if writing else "BEGIN")
     elif writing:
         connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({writer_lock})")
