@@ -26,9 +26,12 @@ class Block(NamedTuple):
         """The block of these distinct rows, in this order."""
         renumbered = np.full(self.size, -1, np.int32)
         renumbered[rows] = np.arange(len(rows))
-        new_rows = renumbered[self.rows]
+        new_rows = renumbered.take(self.rows)
         kept = new_rows >= 0
-        return _block(len(rows), np.repeat(self.terms, self.frequencies)[kept], new_rows[kept], self.counts[kept])
+        starts = np.cumsum(self.frequencies, dtype=np.intp) - self.frequencies
+        frequencies = np.add.reduceat(kept, starts, dtype=np.uint16)
+        used, kept_rows = frequencies > 0, new_rows[kept].astype(np.uint16)
+        return Block(len(rows), self.terms[used], frequencies[used], kept_rows, self.counts[kept])
 
     def then(self, other: "Block") -> "Block":
         terms = np.concatenate([np.repeat(block.terms, block.frequencies) for block in (self, other)])

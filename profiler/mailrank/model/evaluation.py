@@ -42,7 +42,8 @@ def replay(walk: Walk, vectors: Vectors, owner: Owner, truth: Truth) -> list[Bat
 
     edges = np.linspace(len(truth.rows) // 2, len(truth.rows), BATCHES + 1, dtype=int).tolist()
     with ThreadPoolExecutor(LEARNING_AT_ONCE) as threads:
-        return list(threads.map(batch_of, edges[:-1], edges[1:]))
+        longest_first = threads.map(batch_of, edges[-2::-1], edges[:0:-1])  # so that the threads end together
+        return list(longest_first)[::-1]
 
 
 def evaluate(walk: Walk, vectors: Vectors, important: NDArray[np.bool_] | None, owner: Owner) -> "pd.DataFrame":
