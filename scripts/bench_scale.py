@@ -34,12 +34,14 @@ REPEATS = 5
 TOO_FEW_TO_EVALUATE = 1000  # messages, which hold too few answers
 COMMANDS = (
     "sync", "list", "list --threads", "list --json --limit 0", "search meeting", "show ID", "why ID", "digest",
-    "status", "label relevant ID", "rule never example.org", "refine", "rollback", "query addressed=cc", "insights",
-    "insights --json", "evaluate", "done ID", "apply --dry-run", "backup FILE", "forget desk@example.org",
+    "status", "label relevant ID", "labels", "rule never example.org", "refine", "models", "rollback",
+    "query addressed=cc", "insights", "insights --json", "evaluate", "done ID", "undo", "apply --dry-run",
+    "backup FILE", "restore FILE", "forget desk@example.org",
 )  # fmt: skip
 CALLS: dict[str, Callable[[Mailrank, str], object]] = {
     "list": lambda mail, _: mail.list(limit=20),
     "search": lambda mail, _: mail.search("meeting", limit=20),
+    "triage": lambda mail, _: mail.triage(limit=20),
     "why": lambda mail, top: mail.why(top),
 }
 
