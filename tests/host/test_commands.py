@@ -4,6 +4,8 @@ import sys
 
 import pytest
 
+from mailrank.api.hosting import Registration, read_list
+from mailrank.api.records import MailrankError
 from tests.host.rig import MASTER
 
 SERVER = "imaps://mail.example.org"
@@ -31,6 +33,40 @@ def test_a_list_with_a_bad_line_registers_nothing_and_shows_no_password(rig, tmp
         said = rig.command.fails("host", "add", "--from", tmp_path / "list", "--server", SERVER)
         assert "line 2" in said and "hunter2" not in said
     assert rig.status() == {}
+
+
+def names_in(text):
+    return [one.username for one in read_list(text.encode(), "list", SERVER, Registration(""))]
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("E-Mail\nann@example.org\n", ["ann@example.org"]),
+        ("\nUser name;Email addresses\nann;ann@example.org\nbo\n", ["ann", "bo"]),
+        ("root\nann@example.org\n", ["root", "ann@example.org"]),
+        ("mail,mail@example.org\nuser\n", ["mail", "user"]),
+        ("user\n", ["user"]),
+    ],
+)
+def test_a_header_row_is_no_mailbox_and_a_user_is_no_header(text, names):
+    assert names_in(text) == names
+
+
+@pytest.mark.parametrize("text", ["user\nann\n", "Staff\nann@example.org\n", "ann hunter2\nbo\n"])
+def test_a_first_line_that_may_be_a_title_is_named_and_not_repeated(text):
+    with pytest.raises(MailrankError, match="line 1: This may be a title") as refusal:
+        names_in(text)
+    assert "hunter2" not in str(refusal.value)
+
+
+def test_one_mailbox_is_not_registered_under_two_spellings(rig, tmp_path):
+    rig.command("host", "add", "imaps://ann@mail.example.org")
+    (tmp_path / "list").write_text("bo@example.org\nBo@Example.org\n")
+    for arguments in (["Ann"], ["imap://ann@mail.example.org"], ["--from", tmp_path / "list"]):
+        assert "the same mailbox" in rig.command.fails("host", "add", *arguments, "--server", "mail.example.org")
+    rig.command("host", "add", "imaps://ann@mail.example.org:10993")
+    assert len(rig.host.status()) == 2
 
 
 def test_mistakes_are_named(rig):

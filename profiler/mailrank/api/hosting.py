@@ -15,7 +15,7 @@ from mailrank.runtime.progress import silent
 from mailrank.sources.registry import canonical_address, open_source
 from mailrank.state.hosted_profile import HostedProfile
 from mailrank.state.settings import checked_settings, setting_named
-from mailrank.sync.registrations import LIST_BYTES, Registration, read_list, registration_for
+from mailrank.sync.registrations import LIST_BYTES, Registration, read_list, refuse_doubles, registration_for
 from mailrank_storage.hosting.database import HostDatabase
 from mailrank_storage.hosting.registry import MailboxRow
 
@@ -55,8 +55,10 @@ class Host:
 
     def add(self, registrations: Iterable[Registration]) -> None:
         """Register all these mailboxes or none. One that is known gets the new options, and keeps its data."""
-        with self._database.registry() as registry:
-            for one in registrations:
+        added = list(registrations)
+        with self.exclusively(), self._database.registry() as registry:
+            refuse_doubles((row.address for row in registry.all()), (one.address for one in added))
+            for one in added:
                 registry.put(one.address, one.username, msgspec.to_builtins(one), time.time())
 
     def find(self, name: str) -> MailboxRow:
@@ -144,7 +146,7 @@ class Host:
             yield self.get(mailbox) if is_held else None
 
     def exclusively(self) -> AbstractContextManager[object]:
-        """Take turns with the other workers, as in setting up the queue."""
+        """Take turns with the other workers and commands, as in setting up the queue."""
         return self._database.lock(0, _TURN, wait=True)
 
     def stamp(self, row: MailboxRow, settings: Settings) -> str | None:

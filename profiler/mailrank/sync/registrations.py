@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import webencodings
 from msgspec import Struct
@@ -10,11 +10,12 @@ from msgspec.structs import replace
 
 from mailrank.runtime.errors import MailrankError
 from mailrank.sources.contract import Account
-from mailrank.sources.imap.address import Address
+from mailrank.sources.imap.address import PORTS, Address
 from mailrank.sync.accounts import owner_addresses
 
 LIST_BYTES = 50 << 20  # a million mailboxes
 _WORD = re.compile(r'[^\s,;"]+')
+_COLUMN_NAME = re.compile(r"(?:e-?mail|mail|box|user|login|account|owner|address|alias|name|e?s|[-_:])+", re.IGNORECASE)
 
 
 class Registration(Struct, frozen=True, omit_defaults=True):
@@ -58,13 +59,15 @@ def read_list(data: bytes, title: str, server: str | None, options: Registration
     """Read one mailbox from each line: its name, then any addresses of its owner. An error names the first bad line."""
     if len(data) > LIST_BYTES:
         raise MailrankError(f"{title} is over {LIST_BYTES >> 20} MB, which is too large for a list of mailboxes.")
+    lines = enumerate(map(_WORD.findall, webencodings.decode(data, "utf-8")[0].splitlines()), 1)
+    rows = {number: words for number, words in lines if words and not words[0].startswith("#")}
     found: dict[str, Registration] = {}
-    for number, line in enumerate(webencodings.decode(data, "utf-8")[0].splitlines(), 1):
-        if not (words := _WORD.findall(line)) or words[0].startswith("#"):
-            continue
+    for place, (number, words) in enumerate(rows.items()):
         try:
-            if "\N{REPLACEMENT CHARACTER}" in line:
+            if "\N{REPLACEMENT CHARACTER}" in "".join(words):
                 raise MailrankError("It is not UTF-8 text. Save the list as UTF-8.")
+            if place == 0 and _is_header(words, list(rows.values())[1:]):
+                continue
             registration = _from_words(words, server, options)
             if found.setdefault(registration.address, registration) != registration:
                 raise MailrankError("An earlier line gives this mailbox other addresses. Keep one.")
@@ -73,6 +76,35 @@ def read_list(data: bytes, title: str, server: str | None, options: Registration
     if not found:
         raise MailrankError(f"{title} names no mailbox. Write one on each line.")
     return list(found.values())
+
+
+def refuse_doubles(known: Iterable[str], added: Iterable[str]) -> None:
+    """Refuse a second URL for one mailbox. Each would file its mail, and take the other's changes for the user's."""
+
+    def mailbox_at(url: str) -> tuple[str, str, int | None]:
+        address = Address.parse(url)  # nearly every server ignores the case of a user's name
+        return address.user.casefold(), address.host, None if address.port in PORTS.values() else address.port
+
+    urls = {mailbox_at(url): url for url in known}
+    for url in added:
+        if (other := urls.setdefault(mailbox_at(url), url)) != url:
+            raise MailrankError(f"{url} is the same mailbox as {other}. Write it that way, or remove that one first.")
+
+
+def _is_header(words: list[str], later_lines: list[list[str]]) -> bool:
+    """Whether a list's first line names its columns. One that may as well be a user or a title is refused."""
+    if any("@" in word for word in words):
+        return False
+    names_columns = all(map(_COLUMN_NAME.fullmatch, words))
+    stands_out = bool(later_lines) and all("@" in name for name, *_ in later_lines)
+    if names_columns and (stands_out or len(words) > 1):
+        return True
+    if len(words) > 1 or (later_lines and names_columns) or (stands_out and words[0].istitle()):
+        raise MailrankError(
+            "This may be a title or a header. If so, put # before it. "
+            "If not, write it as imaps://user@host:port, followed by nothing but the owner's addresses."
+        )
+    return False
 
 
 def _from_words(words: list[str], server: str | None, options: Registration) -> Registration:
