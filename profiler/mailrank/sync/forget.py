@@ -98,12 +98,12 @@ def _erase_sender(transaction: Transaction, address: str, progress: Progress) ->
 
 def _message_ids(transaction: Transaction, address: str) -> set[str]:
     """Return the Message-IDs of a sender's mail, stored or gone."""
-    forgotten, (mailbox, _, domain) = frozenset([digest_of(address)]), address.encode().rpartition(b"@")
+    forgotten, mailbox = frozenset([digest_of(address)]), address.encode().rpartition(b"@")[0]
     packed = chain(
-        (envelope for _, _, envelope, *_ in transaction.messages.in_order()),
-        (row.envelope for row in transaction.gone.in_order()),
+        (row.envelope for row in transaction.envelopes.holding([mailbox])),
+        (row.envelope for row in transaction.gone.in_order() if mailbox in row.envelope),
     )
-    envelopes = (unpack_envelope(envelope) for envelope in packed if mailbox in envelope and domain in envelope)
+    envelopes = map(unpack_envelope, packed)
     return {envelope.message_id for envelope in envelopes if is_theirs(envelope, forgotten)} - {""}
 
 
