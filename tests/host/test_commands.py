@@ -46,14 +46,14 @@ def names_in(text):
         ("\nUser name;Email addresses\nann;ann@example.org\nbo\n", ["ann", "bo"]),
         ("root\nann@example.org\n", ["root", "ann@example.org"]),
         ("mail,mail@example.org\nuser\n", ["mail", "user"]),
-        ("user\n", ["user"]),
+        ("sep=;\nemail\nann@example.org\n", ["ann@example.org"]),
     ],
 )
 def test_a_header_row_is_no_mailbox_and_a_user_is_no_header(text, names):
     assert names_in(text) == names
 
 
-@pytest.mark.parametrize("text", ["user\nann\n", "Staff\nann@example.org\n", "ann hunter2\nbo\n"])
+@pytest.mark.parametrize("text", ["email\n", "user\nann\n", "Staff\nann@example.org\n", "ann hunter2\nbo\n"])
 def test_a_first_line_that_may_be_a_title_is_named_and_not_repeated(text):
     with pytest.raises(MailrankError, match="line 1: This may be a title") as refusal:
         names_in(text)

@@ -15,6 +15,7 @@ from mailrank.sync.accounts import owner_addresses
 
 LIST_BYTES = 50 << 20  # a million mailboxes
 _WORD = re.compile(r'[^\s,;"]+')
+_IGNORED = ("#", "sep=", "```")  # lines that start so: a comment, Excel's note of its separator, a pasted fence
 _COLUMN_NAME = re.compile(r"(?:e-?mail|mail|box|user|login|account|owner|address|alias|name|e?s|[-_:])+", re.IGNORECASE)
 
 
@@ -60,7 +61,7 @@ def read_list(data: bytes, title: str, server: str | None, options: Registration
     if len(data) > LIST_BYTES:
         raise MailrankError(f"{title} is over {LIST_BYTES >> 20} MB, which is too large for a list of mailboxes.")
     lines = enumerate(map(_WORD.findall, webencodings.decode(data, "utf-8")[0].splitlines()), 1)
-    rows = {number: words for number, words in lines if words and not words[0].startswith("#")}
+    rows = {number: words for number, words in lines if words and not words[0].startswith(_IGNORED)}
     found: dict[str, Registration] = {}
     for place, (number, words) in enumerate(rows.items()):
         try:
@@ -99,7 +100,7 @@ def _is_header(words: list[str], later_lines: list[list[str]]) -> bool:
     stands_out = bool(later_lines) and all("@" in name for name, *_ in later_lines)
     if names_columns and (stands_out or len(words) > 1):
         return True
-    if len(words) > 1 or (later_lines and names_columns) or (stands_out and words[0].istitle()):
+    if len(words) > 1 or names_columns or (stands_out and words[0].istitle()):
         raise MailrankError(
             "This may be a title or a header. If so, put # before it. "
             "If not, write it as imaps://user@host:port, followed by nothing but the owner's addresses."
