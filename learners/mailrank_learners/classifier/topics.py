@@ -29,7 +29,7 @@ def find_topics(values: Sparse) -> Floats:
     count = values.shape[0]
     if count < 2 or not values.nnz:
         return np.zeros((values.shape[1], 0), np.float32)
-    from scipy.linalg import cho_factor, cho_solve  # a quarter of numpy's time, but few callers need it
+    from scipy.linalg import cho_factor, cho_solve  # numpy's solver makes copies in double precision
 
     products = _centred_products(values)
     links = _links(products)
