@@ -3,6 +3,7 @@
 from hashlib import blake2b
 
 from mailrank.mail.message import Envelope
+from mailrank.model.records import untagged
 
 
 def digest_of(text: str) -> bytes:
@@ -12,11 +13,7 @@ def digest_of(text: str) -> bytes:
 def is_forgotten(address: str, forgotten: frozenset[bytes]) -> bool:
     """With or without a `+tag`."""
     address = address.lower()
-    if "+" in address:
-        mailbox, _, domain = address.rpartition("@")
-        if digest_of(f"{mailbox.partition('+')[0]}@{domain}") in forgotten:
-            return True
-    return digest_of(address) in forgotten
+    return not forgotten.isdisjoint(map(digest_of, {address, untagged(address)}))
 
 
 def is_theirs(envelope: Envelope, forgotten: frozenset[bytes]) -> bool:
