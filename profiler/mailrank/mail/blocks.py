@@ -22,14 +22,19 @@ class Block(NamedTuple):
     rows: NDArray[np.uint16]  # for each posting, its message
     counts: NDArray[np.uint8]  # and how often the term occurs there, up to 255
 
+    def bounds(self) -> NDArray[np.int32]:
+        """Where each term's postings start, and then where the last term's end."""
+        bounds = np.zeros(len(self.terms) + 1, np.int32)
+        np.cumsum(self.frequencies, dtype=np.int32, out=bounds[1:])
+        return bounds
+
     def take(self, rows: NDArray[np.intp]) -> "Block":
         """The block of these distinct rows, in this order."""
         renumbered = np.full(self.size, -1, np.int32)
         renumbered[rows] = np.arange(len(rows))
         new_rows = renumbered.take(self.rows)
         kept = new_rows >= 0
-        starts = np.cumsum(self.frequencies, dtype=np.intp) - self.frequencies
-        frequencies = np.add.reduceat(kept, starts, dtype=np.uint16)
+        frequencies = np.add.reduceat(kept, self.bounds()[:-1], dtype=np.uint16)
         used, kept_rows = frequencies > 0, new_rows[kept].astype(np.uint16)
         return Block(len(rows), self.terms[used], frequencies[used], kept_rows, self.counts[kept])
 

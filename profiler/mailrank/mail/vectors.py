@@ -36,9 +36,8 @@ def join(blocks: Sequence[Block]) -> Vectors:
 
 
 def _rows_of(block: Block) -> "csr_array[np.uint8]":
-    ends = np.zeros(len(block.terms) + 1, np.int32)
-    np.cumsum(block.frequencies, dtype=np.int32, out=ends[1:])
-    return csc_array((block.counts, block.rows.astype(np.int32), ends), (block.size, len(block.terms))).tocsr()
+    postings = block.counts, block.rows.astype(np.int32), block.bounds()
+    return csc_array(postings, (block.size, len(block.terms))).tocsr()
 
 
 def _over(terms: NDArray[np.int64], block: Block) -> "csr_array[np.uint8]":

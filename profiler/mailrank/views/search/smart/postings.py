@@ -18,10 +18,10 @@ def counts_in(block: Block, terms: Numbers) -> Numbers:
     counts = np.zeros((len(terms), block.size), np.uint16)
     starts, stops = np.searchsorted(block.terms, terms), np.searchsorted(block.terms, terms, "right")
     if (stops > starts).any():
-        ends = np.cumsum(block.frequencies, dtype=np.int32)
+        bounds = block.bounds()
         for word, field in np.argwhere(stops > starts).tolist():
             term = starts[word, field]
-            postings = slice(ends[term] - block.frequencies[term], ends[term])
+            postings = slice(bounds[term], bounds[term + 1])
             counts[word, block.rows[postings]] += block.counts[postings]
     return counts
 
