@@ -55,11 +55,12 @@ class Host:
 
     def add(self, registrations: Iterable[Registration]) -> None:
         """Register all these mailboxes or none. One that is known gets the new options, and keeps its data."""
-        added = list(registrations)
+        rows = [(one.address, one.username, msgspec.to_builtins(one)) for one in registrations]
+        users = {user.casefold() for _, user, _ in rows}
         with self.exclusively(), self._database.registry() as registry:
-            refuse_doubles((row.address for row in registry.all()), (one.address for one in added))
-            for one in added:
-                registry.put(one.address, one.username, msgspec.to_builtins(one), time.time())
+            namesakes = (address for address, user in registry.names() if user.casefold() in users)
+            refuse_doubles(namesakes, (address for address, _, _ in rows))
+            registry.put(rows, time.time())
 
     def find(self, name: str) -> MailboxRow:
         with self._database.registry() as registry:

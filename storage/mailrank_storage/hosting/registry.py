@@ -1,11 +1,12 @@
 """The tables that a host's mailboxes share, and the queries on them. They hold no mail."""
 
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from sqlalchemy import Boolean, Column, ColumnElement, Double, Integer, MetaData, Table, Text, select
 from sqlalchemy.dialects.postgresql import JSONB, insert
 
-from mailrank_storage.queries.base import Queries
+from mailrank_storage.queries.base import Queries, chunks
 
 FORMAT = 1  # of these tables
 
@@ -74,11 +75,17 @@ class Registry(Queries):
         """The mailboxes with this address or user name."""
         return self._where((mailboxes.c.address == name) | (mailboxes.c.username == name))
 
-    def put(self, address: str, username: str, registration: dict[str, Any], now: float) -> None:
-        """Register a mailbox, or replace its registration. Either way it is due at once."""
-        values = {"registration": registration, "due": 0}
-        statement = insert(mailboxes).values(address=address, username=username, added=now, **values)
-        self._connection.execute(statement.on_conflict_do_update(index_elements=["address"], set_=values))
+    def names(self) -> Sequence[tuple[str, str]]:
+        """The address and user name of every mailbox."""
+        return self._rows(select(mailboxes.c.address, mailboxes.c.username))
+
+    def put(self, rows: Iterable[tuple[str, str, dict[str, Any]]], now: float) -> None:
+        """Register mailboxes, each an address, a user name and a registration. New or known, they are due at once."""
+        adding = insert(mailboxes).values(added=now)
+        replacing = {"registration": adding.excluded.registration, "due": 0}
+        statement = adding.on_conflict_do_update(index_elements=["address"], set_=replacing)
+        for chunk in chunks(dict(zip(("address", "username", "registration"), row, strict=True)) for row in rows):
+            self._connection.execute(statement, chunk)
 
     def update(self, mailbox: int, **values: object) -> bool:
         """Set the named columns, and return whether the mailbox is still registered."""
